@@ -1,0 +1,1 @@
+"""What MeSH is, and how a text gets its headings."""

@@ -1,0 +1,1 @@
+"""The methods that give a text its headings, all behind `base.Classifier`."""

@@ -1,0 +1,1 @@
+"""The MeSH vocabulary, and the everyday words that stand for its headings."""

@@ -1,0 +1,1 @@
+"""What happens to news: it is collected, archived, searched and watched."""
