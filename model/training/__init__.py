@@ -1,0 +1,1 @@
+"""Turns labelled texts into the parts of a model."""
