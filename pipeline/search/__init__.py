@@ -1,0 +1,1 @@
+"""Finds and counts articles and stories, through indexes that follow the archive."""
