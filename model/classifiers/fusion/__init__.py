@@ -1,0 +1,1 @@
+"""The default method: evidence from many sources, weighed by networks that were trained on news."""

@@ -1,0 +1,1 @@
+"""Towns, counties and regions named in a text."""
