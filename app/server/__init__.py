@@ -1,0 +1,1 @@
+"""The one process that owns the archive, and who may talk to it."""
