@@ -25,6 +25,7 @@ class Archive:
         )
         self._connection.execute("SET GLOBAL TimeZone = 'UTC'")
         self._writer = threading.RLock()
+        self._transaction: Cursor | None = None
         # Counts committed writes, so that a reader can tell at no cost that nothing has changed.
         self.commits = 0
         with self.write() as cursor:
@@ -46,12 +47,23 @@ class Archive:
 
     @contextmanager
     def write(self) -> Iterator[Cursor]:
-        """One transaction. Writers take turns, because DuckDB fails conflicting ones instead of queueing them."""
-        with self._writer, self._connection.cursor() as cursor:
-            cursor.execute("BEGIN")
-            yield cursor
-            cursor.execute("COMMIT")
-            self.commits += 1
+        """One transaction, which a nested call joins.
+
+        Writers take turns, because DuckDB fails conflicting ones instead of queueing them.
+        """
+        with self._writer:
+            if self._transaction is not None:
+                yield self._transaction
+                return
+            with self._connection.cursor() as cursor:
+                cursor.execute("BEGIN")
+                self._transaction = cursor
+                try:
+                    yield cursor
+                finally:
+                    self._transaction = None
+                cursor.execute("COMMIT")
+                self.commits += 1
 
     def close(self) -> None:
         with self._writer:

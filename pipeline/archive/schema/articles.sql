@@ -48,3 +48,18 @@ CREATE TABLE places (article INTEGER NOT NULL, place VARCHAR NOT NULL);
 
 -- The days on which a feed or file was being collected, both ends included.
 CREATE TABLE coverage (feed INTEGER NOT NULL, first DATE NOT NULL, last DATE NOT NULL);
+
+-- Each way in which a feed or file has listed an article, as the hashes of `Keys`. It has no index, because
+-- scanning one column of integers is fast, and an index would have to stay in memory.
+CREATE TABLE sightings (
+    article INTEGER NOT NULL,
+    feed INTEGER NOT NULL,
+    entry BIGINT NOT NULL,
+    url BIGINT,
+    guid BIGINT,
+    headline BIGINT,
+    body BIGINT
+);
+
+-- MinHash bands of each article's opening. Articles of about the same day that share one may be copies.
+CREATE TABLE bands (day DATE NOT NULL, band INTEGER NOT NULL, article INTEGER NOT NULL);

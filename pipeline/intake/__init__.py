@@ -1,0 +1,1 @@
+"""How articles get into the archive: identity, dates, stories, tagging and imported files."""

@@ -1,0 +1,40 @@
+"""Tags again what another model tagged. Every article records its model, so a run that stops is simply run again."""
+
+from collections.abc import Callable, Iterator
+
+from pipeline.archive.articles import outdated_ids, read_articles, replace_tags
+from pipeline.archive.database import Archive
+from pipeline.intake.batches import BATCH_ARTICLES, in_batches, tag_ahead
+from pipeline.intake.records import Article
+from pipeline.workers import Workers
+
+
+def retag(archive: Archive, workers: Workers, progress: Callable[[int, int | None], None] | None = None) -> int:
+    """Newest first, leaving corrections alone. Returns how many articles were retagged."""
+    model = workers.model_version()
+    with archive.read() as cursor:
+        ids = outdated_ids(cursor, model)
+
+    def outdated() -> Iterator[Article]:
+        for start in range(0, len(ids), BATCH_ARTICLES):
+            with archive.read() as cursor:
+                articles = read_articles(cursor, ids[start : start + BATCH_ARTICLES])
+            yield from articles.values()
+
+    done = retagged = 0
+    for articles, results in tag_ahead(workers, in_batches(outdated())):
+        with archive.write() as cursor:
+            # Meanwhile an article may have been deleted or got its body. Where the tagger failed, old tags stay.
+            current = read_articles(cursor, (article.id for article in articles))
+            tags = {
+                article.id: tagged
+                for article, tagged in zip(articles, results, strict=True)
+                if tagged.model
+                and (now := current.get(article.id))
+                and (now.title, now.text) == (article.title, article.text)
+            }
+            replace_tags(cursor, tags)
+        done, retagged = done + len(articles), retagged + len(tags)
+        if progress:
+            progress(done, len(ids))
+    return retagged

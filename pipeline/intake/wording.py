@@ -1,0 +1,44 @@
+"""How alike two titles or two texts are."""
+
+import re
+from collections.abc import Sequence
+
+from rapidfuzz import fuzz
+
+WORD = re.compile(r"\w+")
+FIGURE = re.compile(r"\d+")
+SHINGLE_WORDS = 3
+
+
+def words(text: str, limit: int = 2000) -> list[str]:
+    """The first words, in lower case. The limit keeps the cost of a very long text that of a normal one."""
+    return WORD.findall(text[: limit * 10].casefold())[:limit]
+
+
+def shingles(sequence: Sequence[str]) -> set[tuple[str, ...]]:
+    if len(sequence) < SHINGLE_WORDS:
+        return {tuple(sequence)} if sequence else set()
+    return set(zip(*(sequence[start:] for start in range(SHINGLE_WORDS)), strict=False))
+
+
+def contained(one: set, other: set) -> float:
+    """The share of the smaller set that is in the larger."""
+    return len(one & other) / min(len(one), len(other)) if one and other else 0.0
+
+
+def text_overlap(one: str, other: str) -> float:
+    return contained(shingles(words(one)), shingles(words(other)))
+
+
+def keywords(text: str) -> set[str]:
+    """Rough stems of the longer words, which carry the subject in any language."""
+    return {word[:5] for word in words(text) if len(word) > 3}
+
+
+def figures(text: str) -> set[str]:
+    return set(FIGURE.findall(text))
+
+
+def only_respelt(one: str, other: str) -> bool:
+    """Whether two titles differ by no more than typing mistakes. "Update 3" is no misspelling of "Update 4"."""
+    return figures(one) == figures(other) and fuzz.ratio(" ".join(words(one)), " ".join(words(other))) >= 90
