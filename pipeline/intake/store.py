@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import lru_cache
 
 from pipeline.archive import articles as rows
 from pipeline.archive import sightings
@@ -13,7 +13,7 @@ from pipeline.archive.sightings import ARTICLES_PER_KEY, Lister
 from pipeline.intake.dates import date_article
 from pipeline.intake.identity import as_listed, host_of, keys_of, same_article, without_trackers
 from pipeline.intake.records import Article, Incoming, Keys, Outcome, Tagged
-from pipeline.intake.stories import WINDOW, Opening, bands_of, same_story
+from pipeline.intake.stories import WINDOW, Wording, bands_of, same_story
 
 COPIES_COMPARED = 8
 
@@ -172,7 +172,9 @@ def _in_stories(cursor: Cursor, articles: Sequence[Article]) -> list[Article]:
     for band, ids in sightings.articles_by_band(cursor, asked, WINDOW):
         by_band[band] += ids
     others = rows.read_articles(cursor, set().union(*by_band.values()))
-    opening = cache(lambda number: Opening.of(others[number]))
+    wording = lru_cache(256)(
+        lambda number: Wording.of(others[number].title, others[number].text, others[number].source)
+    )
 
     for article in articles:
         others[article.id] = article
@@ -184,7 +186,7 @@ def _in_stories(cursor: Cursor, articles: Sequence[Article]) -> list[Article]:
             if other != article.id and other in others and abs(others[other].published.date() - day) <= WINDOW
         ]
         for other in close[:COPIES_COMPARED]:
-            if same_story(opening(article.id), opening(other)):
+            if same_story(wording(article.id), wording(other)):
                 others[article.id] = replace(article, story=others[other].story)
                 break
         for band in values:

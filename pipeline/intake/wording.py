@@ -1,13 +1,20 @@
 """How alike two titles or two texts are."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rapidfuzz import fuzz
 
 WORD = re.compile(r"\w+")
 FIGURE = re.compile(r"\d+")
 SHINGLE_WORDS = 3
+COMMON = set(
+    WORD.findall(
+        "the and for are was were has have had not but you your our its his her their they this that these with from "
+        "into over after before about more most than will would can could may how what why who when where which all "
+        "any out off new news now use say says said been being also only some such there here get live update"
+    )
+)
 
 
 def words(text: str, limit: int = 2000) -> list[str]:
@@ -30,9 +37,13 @@ def text_overlap(one: str, other: str) -> float:
     return contained(shingles(words(one)), shingles(words(other)))
 
 
+def stems(some_words: Iterable[str]) -> set[str]:
+    """Rough stems of the words that carry a subject."""
+    return {word.removesuffix("s")[:5] for word in set(some_words) - COMMON if len(word) > 2}
+
+
 def keywords(text: str) -> set[str]:
-    """Rough stems of the longer words, which carry the subject in any language."""
-    return {word[:5] for word in words(text) if len(word) > 3}
+    return stems(words(text))
 
 
 def figures(text: str) -> set[str]:
