@@ -1,8 +1,8 @@
 """What the search indexes and result pages read from the archive."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ import numpy as np
 from pipeline.archive.database import Cursor
 
 Groups = dict[str, np.ndarray]  # the article ids under each heading, place or source
+
+_BATCH = 2_000  # articles
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,65 @@ def changes_since(cursor: Cursor, revision: int) -> Changes:
     return Changes(latest_revision(cursor), deleted_since(cursor, revision), dict(columns), groups)
 
 
-def texts_since(cursor: Cursor, revision: int) -> Iterator[tuple[int, str, str]]:
-    """(id, title, text) of every article written since the revision."""
-    cursor.execute(f"SELECT id, title, text FROM articles WHERE revision > {revision:d}")
-    while batch := cursor.fetchmany(2000):
-        yield from batch
+def texts_since(cursor: Cursor, revision: int) -> Iterator[tuple[int, str, str, str, list[str]]]:
+    """(id, title, text, source, headings) of every article written since the revision."""
+    ids = cursor.execute(f"SELECT id FROM articles WHERE revision > {revision:d} ORDER BY id").fetchnumpy()["id"]
+    for start in range(0, len(ids), _BATCH):
+        batch = ids[start : start + _BATCH].tolist()
+        within = f"BETWEEN {batch[0]} AND {batch[-1]}"
+        headings = dict(
+            cursor.execute(
+                f"SELECT article, list(heading) FROM headings WHERE article {within} GROUP BY ALL"
+            ).fetchall()
+        )
+        for article, title, text, source in cursor.execute(
+            f"SELECT id, title, text, source FROM articles WHERE id {within} AND revision > {revision:d}"
+        ).fetchall():
+            yield article, title, text, source, headings.get(article, [])
+
+
+def texts(cursor: Cursor, ids: Sequence[int], with_body: bool) -> Iterator[tuple[int, str, str]]:
+    """(id, title, text) of these articles."""
+    body = "text" if with_body else "''"
+    for start in range(0, len(ids), _BATCH):
+        batch = _among(ids[start : start + _BATCH])
+        yield from cursor.execute(f"SELECT id, title, {body} FROM articles WHERE id {batch}").fetchall()
+
+
+def article_rows(cursor: Cursor, ids: Sequence[int]) -> list[dict[str, Any]]:
+    columns = "id, story, url, title, text, published, source, language, whole, dated, health"
+    return _records(cursor, f"SELECT {columns} FROM articles WHERE id {_among(ids)}")
+
+
+def copy_rows(cursor: Cursor, ids: Sequence[int]) -> list[dict[str, Any]]:
+    return _records(cursor, f"SELECT id, source, url, title, published FROM articles WHERE id {_among(ids)}")
+
+
+def heading_rows(cursor: Cursor, ids: Sequence[int]) -> list[tuple[int, str, float, bool, bool]]:
+    """(article, heading, score, major, corrected)"""
+    return cursor.execute(f"SELECT * FROM headings WHERE article {_among(ids)}").fetchall()
+
+
+def removed_headings(cursor: Cursor, article: int) -> list[tuple[str, float]]:
+    """The headings that staff took off the article, with the model's score if it still assigns them."""
+    return cursor.execute(
+        f"""SELECT heading, coalesce(score, 0)
+            FROM (FROM corrections WHERE article = {article:d} AND NOT assigned)
+            LEFT JOIN (FROM tags WHERE article = {article:d}) USING (heading) ORDER BY heading"""
+    ).fetchall()
+
+
+def feed_name(cursor: Cursor, feed: int) -> str:
+    return cursor.execute("SELECT coalesce(min(name), '') FROM feeds WHERE id = ?", [feed]).fetchall()[0][0]
+
+
+def _records(cursor: Cursor, query: str) -> list[dict[str, Any]]:
+    rows = cursor.execute(query).fetchall()
+    names = [column[0] for column in cursor.description]
+    records = [dict(zip(names, row, strict=True)) for row in rows]
+    return [record | {"published": record["published"].replace(tzinfo=UTC)} for record in records]
+
+
+def _among(ids: Sequence[int]) -> str:
+    # Written out, because only a literal list lets DuckDB use the primary key and skip row groups.
+    return f"IN ({', '.join(f'{article:d}' for article in ids) or 'NULL'})"

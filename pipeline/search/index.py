@@ -17,7 +17,6 @@ DAY_SECONDS = 86_400
 NO_DAY = -(2**30)  # the day of a story without a dated article, and of an id that is no story
 
 _EPOCH = date(1970, 1, 1)
-_UNDATED_LAST = 2**40  # more seconds than lie between any two dates
 
 
 def day_number(day: date) -> int:
@@ -86,6 +85,21 @@ class Index:
             self._exploded[ui, major] = (self.majors if major else self.headings).any_of({ui, *narrower})
         return self._exploded[ui, major]
 
+    def forget(self) -> None:
+        self._exploded = {}
+
+    def earliest(self, articles: BitMap) -> np.ndarray:
+        """For each story among these articles, the earliest of them."""
+        others = to_ids(articles - self._firsts)
+        firsts = to_ids(articles & self._firsts)
+        led = np.zeros(len(self.story), bool)
+        led[firsts] = True
+        return np.concatenate([firsts, self._earliest_of_each(others[~led[self.story_first[self.story[others]]]])])
+
+    @cached_property
+    def _firsts(self) -> BitMap:
+        return to_bitmap(self.story_first[self.story_first >= 0])
+
     @cached_property
     def model(self) -> np.ndarray:
         """For each article, the place of its model's version in `models.names`."""
@@ -134,16 +148,14 @@ class Index:
 
     def _date_stories(self, stories: BitMap) -> None:
         self.story_first[to_ids(stories)], self.story_day[to_ids(stories)] = -1, NO_DAY
-        ids = to_ids(self.copies(stories))
-        first = best_of_each(ids, self.story[ids], -self.published[ids] - _UNDATED_LAST * ~self.dated[ids])
+        first = self._earliest_of_each(to_ids(self.copies(stories)))
         self.story_first[self.story[first]] = first
         self.story_day[self.story[first]] = np.where(self.dated[first], self.published[first] // DAY_SECONDS, NO_DAY)
 
-
-def best_of_each(ids: np.ndarray, groups: np.ndarray, merits: np.ndarray) -> np.ndarray:
-    """From each group the id with the greatest merit; of equals, the one that comes first."""
-    order = np.lexsort((-merits, groups))
-    return ids[order[np.diff(groups[order], prepend=-1) != 0]]
+    def _earliest_of_each(self, ids: np.ndarray) -> np.ndarray:
+        """Of each story's articles among these, the earliest, and a dated one before any other."""
+        ids = ids[np.lexsort((self.published[ids], ~self.dated[ids], self.story[ids]))]
+        return ids[np.diff(self.story[ids], prepend=-1) != 0]
 
 
 def _grown(values: np.ndarray, size: int, filler: int) -> np.ndarray:

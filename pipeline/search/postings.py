@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
 
 import numpy as np
 from pyroaring import BitMap
 
+from model.mesh.vocabulary import term_key
 from pipeline.archive.reading import Groups
 from pipeline.search.bitmaps import to_bitmap, to_ids, union
 
 # Enough articles to tell which keys lead in a set. Whoever shows a key counts it exactly afterwards.
 _SAMPLE = 10_000
+
+_spelling = lru_cache(maxsize=100_000)(term_key)  # every new article brings a new Postings with the same keys
 
 
 class Postings(Mapping[str, BitMap]):
@@ -35,6 +40,14 @@ class Postings(Mapping[str, BitMap]):
 
     def any_of(self, keys: Iterable[str]) -> BitMap:
         return union(self._bitmaps[key] for key in keys if key in self._bitmaps)
+
+    def of(self, article: int) -> list[str]:
+        return sorted(self.names[code] for code in self.codes[self._pairs_of(np.array([article], np.int32))])
+
+    def called(self, name: str, or_part: bool = False) -> list[str]:
+        """The keys that are this name but for case and punctuation. `or_part` lets "Kent" find "Kent, England"."""
+        whole, parts = self._spellings
+        return whole.get(term_key(name), []) + (parts.get(term_key(name), []) if or_part else [])
 
     def commonest(self, articles: BitMap) -> list[str]:
         """The keys of these articles, the most frequent first. A large set is judged by an even sample."""
@@ -64,6 +77,15 @@ class Postings(Mapping[str, BitMap]):
         order = np.argsort(new.articles, kind="stable")
         new.articles, new.codes = new.articles[order], new.codes[order]
         return new
+
+    @cached_property
+    def _spellings(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+        whole, parts = defaultdict(list), defaultdict(list)
+        for key in self._bitmaps:
+            whole[_spelling(key)].append(key)
+            for part in key.split(","):
+                parts[_spelling(part)].append(key)
+        return whole, parts
 
     def _pairs_of(self, ids: np.ndarray) -> np.ndarray:
         starts = np.searchsorted(self.articles, ids)

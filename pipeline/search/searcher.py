@@ -1,11 +1,25 @@
 """The way in to searching: keeps the indexes level with the archive, reads queries and finds their articles."""
 
 import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from difflib import get_close_matches
+from functools import lru_cache
+
+from pyroaring import BitMap
 
 from model.mesh.vocabulary import Vocabulary, load_vocabulary
 from pipeline.archive import reading
 from pipeline.archive.database import Archive
+from pipeline.query.reader import Reading, read_query
+from pipeline.query.terms import Label, Near, Phrase, Term, leaves
+from pipeline.query.words import Passage, words_of
+from pipeline.search import word_queries
+from pipeline.search.bitmaps import to_ids
 from pipeline.search.index import Index
+from pipeline.search.matching import articles_of, labelled
+from pipeline.search.word_index import WordIndex
 
 
 class Searcher:
@@ -13,9 +27,12 @@ class Searcher:
 
     def __init__(self, archive: Archive) -> None:
         self.archive = archive
-        self._index = Index(load_vocabulary(archive.home))
+        self.words = WordIndex(archive)
+        self._index = Index(self.vocabulary)
         self._commits_seen = -1
         self._lock = threading.Lock()
+        # Paging, filtering and charting a search all ask for the same words again.
+        self._find_words = lru_cache(maxsize=256)(self._look_up_words)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -31,5 +48,53 @@ class Searcher:
                     if new_mesh or reading.latest_revision(cursor) != self._index.revision:
                         changes = reading.changes_since(cursor, self._index.revision)
                         self._index = self._index.after(changes, vocabulary)
+                        self._find_words.cache_clear()
                 self._commits_seen = commits
             return self._index
+
+    def refresh(self) -> None:
+        """Catch up now, so that the next search does not have to."""
+        self.index()
+        self.words.use(lambda _: None)
+
+    def forget(self) -> None:
+        """Drop what earlier searches left to speed up later ones."""
+        self._find_words.cache_clear()
+        self.index().forget()
+
+    def close(self) -> None:
+        self.words.close()
+
+    def read(self, query: str, now: datetime, history: Sequence[str] = ()) -> Reading:
+        """`history[0]` is #1. Raises `QueryError`."""
+        read = read_query(query, self.archive.home, now, history)
+        labels = dict.fromkeys(
+            leaf for leaf in leaves(read.term) if isinstance(leaf, Label) and leaf.kind != "language"
+        )
+        unknown = [label for label in labels if not labelled(label, self.index())]
+        return replace(read, notices=read.notices + tuple(map(self._unknown_label, unknown[:5])))
+
+    def matching(self, term: Term, index: Index | None = None) -> BitMap:
+        """The ids of the term's articles. Raises `QueryError` if too many words fit a wildcard."""
+        held = index or self.index()
+        # The word index may have moved on from the index that the caller holds.
+        return articles_of(term, held, lambda text: self._find_words(text, held.revision) & held.articles)
+
+    def _look_up_words(self, term: Term, revision: int) -> BitMap:
+        found = self.words.use(lambda searcher: word_queries.find(searcher, term))
+        if not isinstance(term, Near) or word_queries.is_exact(term):
+            return found
+        # tantivy limits the sum of the gaps and not each one, so its candidates are read, unless they hold the phrase.
+        certain = self._find_words(Phrase(term.words, term.field), revision).copy()
+        with self.archive.read() as cursor:
+            for article, *texts in reading.texts(cursor, to_ids(found - certain).tolist(), term.field != "ti"):
+                if any(any(Passage(words_of(text)).occurrences(term)) for text in texts):
+                    certain.add(article)
+        return certain
+
+    def _unknown_label(self, label: Label) -> str:
+        known = self.index().sources if label.kind == "source" else self.index().places
+        wanted = label.value.casefold()
+        near = [name for name in known if wanted in name.casefold()][:3] or get_close_matches(label.value[:80], known)
+        nearest = f" The nearest: {'; '.join(near)}." if near else ""
+        return f'No article has the {label.kind} "{label.value}".{nearest}'

@@ -1,0 +1,125 @@
+"""Turns text terms into tantivy queries, and their hits into bitmaps and scores."""
+
+import re
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
+from pyroaring import BitMap
+from tantivy import Occur, Query, Searcher
+
+from pipeline.query.errors import MAX_WILDCARD_WORDS, QueryError
+from pipeline.query.terms import Chain, Near, Phrase, Term
+from pipeline.query.words import word_test
+from pipeline.search.bitmaps import to_bitmap
+from pipeline.search.word_index import BLOCK, SCHEMA
+
+FIELDS = {
+    "ti": ("title",),
+    "tiab": ("title", "text"),
+    "tw": ("title", "text", "headings"),
+    "all": ("title", "text", "headings", "source"),
+}
+_WEIGHTS = {"title": 2.0, "text": 1.0}
+_SCORED = 5_000  # articles
+
+
+def is_exact(term: Term) -> bool:
+    """Whether one tantivy query finds exactly the term's articles."""
+    if isinstance(term, Chain):
+        operators = {operator for operator, _ in term.steps}
+        return len(operators) == 1 and all(map(is_exact, [term.first, *(step for _, step in term.steps)]))
+    return isinstance(term, Phrase) or (isinstance(term, Near) and len(term.words) == len(set(term.words)) == 2)
+
+
+def find(searcher: Searcher, term: Term) -> BitMap:
+    """The articles of an exact term; for any other proximity term, those and some more."""
+    blocks = {
+        "histogram": {"field": "id", "interval": BLOCK, "min_doc_count": 1},
+        "aggs": {"s": {"sum": {"field": "bit"}}},
+    }
+    buckets = searcher.aggregate(_query(searcher, term), {"blocks": blocks})["blocks"]["buckets"]
+    starts = np.array([bucket["key"] for bucket in buckets], np.int64)
+    sums = np.array([bucket["s"]["value"] for bucket in buckets]).astype("<u8")
+    bits = np.flatnonzero(np.unpackbits(sums.view(np.uint8), bitorder="little").view(bool))
+    return to_bitmap(starts[bits >> 6] + (bits & 63))
+
+
+def scores(searcher: Searcher, patterns: Iterable[str], among: BitMap) -> tuple[np.ndarray, np.ndarray]:
+    """Ids and BM25 scores for these words. Of a large set, only the archive's best few thousand get one."""
+    query = _any(
+        Query.boost_query(_word(field, pattern, "freq"), weight)
+        for pattern in patterns
+        for field, weight in _WEIGHTS.items()
+    )
+    if len(among) <= _SCORED:
+        query = _all([query, Query.const_score_query(Query.term_set_query(SCHEMA, "id", list(among)), 0)])
+    hits = searcher.search(query, _SCORED, count=False).hits
+    ids = searcher.fast_field_values("id", [address for _, address in hits])
+    return np.array(ids, np.int32), np.array([score for score, _ in hits])
+
+
+def _query(searcher: Searcher, term: Term) -> Query:
+    if isinstance(term, Phrase):
+        _check_wildcards(searcher, term)
+        return _any(_phrase(field, term.words) for field in FIELDS[term.field])
+    if isinstance(term, Near):
+        return _any(_near(field, term) for field in FIELDS[term.field])
+    assert isinstance(term, Chain)
+    first, others = _query(searcher, term.first), [_query(searcher, step) for _, step in term.steps]
+    if term.steps[0][0] == "NOT":
+        return first.and_must_not_match(*others)
+    return (_all if term.steps[0][0] == "AND" else _any)([first, *others])
+
+
+def _phrase(field: str, words: tuple[str, ...]) -> Query:
+    if len(words) == 1:
+        return _word(field, words[0], "basic")
+    if "*" in "".join(words):
+        return Query.regex_phrase_query(SCHEMA, field, [_regex(word) for word in words])
+    return Query.phrase_query(SCHEMA, field, list(words))
+
+
+def _word(field: str, pattern: str, detail: str) -> Query:
+    if "*" in pattern:
+        return Query.regex_query(SCHEMA, field, _regex(pattern))
+    return Query.term_query(SCHEMA, field, pattern, detail)
+
+
+def _near(field: str, term: Near) -> Query:
+    """Every two of the words within the span that all of them may cover, which is exact for two words."""
+    slop = (len(term.words) - 1) * (term.gap + 1) - 1
+    pairs = [
+        _any(Query.phrase_query(SCHEMA, field, list(words), slop) for words in (pair, pair[::-1]))
+        for pair in combinations(dict.fromkeys(term.words), 2)
+    ]
+    return _all(pairs) if pairs else _word(field, term.words[0], "basic")
+
+
+def _check_wildcards(searcher: Searcher, term: Phrase) -> None:
+    written = " ".join(term.words)
+    if "*" not in written:
+        return
+    for field in FIELDS[term.field][:2]:
+        fitting = 0
+        for pattern in term.words:
+            try:
+                Query.regex_query(SCHEMA, field, _regex(pattern))
+            except ValueError:
+                raise QueryError(f"{pattern[:80]} is too long, or has too many wildcards.") from None
+            starting = searcher.terms_with_prefix(field, pattern.partition("*")[0]) if "*" in pattern else []
+            fitting += sum(1 for word, _ in starting if word_test(pattern)(word))
+            if fitting > MAX_WILDCARD_WORDS:
+                raise QueryError(f"More than {MAX_WILDCARD_WORDS:,} words fit {written}. Add letters before the *.")
+
+
+def _regex(pattern: str) -> str:
+    return ".*".join(map(re.escape, pattern.split("*")))
+
+
+def _any(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def _all(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])
