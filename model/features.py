@@ -134,6 +134,13 @@ class Features:
         counts = self.counts(terms)
         return unit_rows(with_values(counts, (1 + np.log(counts.data)) * self.idf[counts.indices]))
 
+    def extended(self, other: "Features") -> "Features":
+        """These terms and the other's. A term that is new here counts as rare."""
+        hashes = np.union1d(self.hashes, other.hashes)
+        idf = np.full(len(hashes), self.idf.max(initial=1))
+        idf[np.searchsorted(hashes, self.hashes)] = self.idf
+        return Features(hashes, idf)
+
     def pack(self, name: str = "features") -> dict[str, np.ndarray]:
         gaps = np.diff(self.hashes, prepend=np.uint32(0))
         return {f"{name}.gaps": gaps, f"{name}.idf": self.idf.astype(np.float16)}

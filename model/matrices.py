@@ -65,7 +65,7 @@ def top_of_rows(matrix: csr_array, count: int) -> csr_array:
     return keep_values(matrix, largest_in_rows(matrix, count))
 
 
-def indicator(rows: Iterable[Iterable[str]], column_of: Mapping[str, int]) -> csr_array:
+def indicator(rows: Iterable[Iterable[str]], column_of: Mapping[str, int], width: int | None = None) -> csr_array:
     """A row of ones for each group of names. Names without a column are left out."""
     columns: list[int] = []
     ends = [0]
@@ -74,7 +74,7 @@ def indicator(rows: Iterable[Iterable[str]], column_of: Mapping[str, int]) -> cs
         ends.append(len(columns))
     return csr_array(
         (np.ones(len(columns), np.float32), np.array(columns, np.int32), np.array(ends, np.int32)),
-        shape=(len(ends) - 1, len(column_of)),
+        shape=(len(ends) - 1, width or len(column_of)),
     )
 
 

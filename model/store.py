@@ -21,32 +21,48 @@ from filelock import FileLock, Timeout
 from model.errors import NewsmeshError
 from model.mesh.vocabulary import BUNDLED, FILE_NAME
 
+BUNDLED_NAME = "bundled"
 _UNFINISHED = "unfinished-"
 
 
 @dataclass(frozen=True, slots=True)
 class ModelStore:
     home: Path | None = None  # without a data folder there is only the bundled model
+    draft: Path | None = None  # a model in the making, whose parts come first, for the parts that build on them
 
     def path(self, part: str) -> Path:
         """Where a part, such as "centroids.npz", lies. It does not exist if neither model has it."""
-        active = self.active()
-        return active / part if active and (active / part).exists() else BUNDLED / part
+        folders = filter(None, (self.draft, self.active()))
+        return next((folder / part for folder in folders if (folder / part).exists()), BUNDLED / part)
+
+    def name(self) -> str:
+        """Of the model in use."""
+        return (self.history() or [BUNDLED_NAME])[-1]
+
+    def names(self) -> list[str]:
+        """Every finished model, oldest first."""
+        folders = self._models.glob("*") if self.home else ()
+        own = (path.name for path in folders if path.is_dir() and not path.name.startswith(_UNFINISHED))
+        return [BUNDLED_NAME, *sorted(own)]
+
+    def parts(self, name: str) -> list[str]:
+        return sorted(part.name for part in (BUNDLED if name == BUNDLED_NAME else self._models / name).iterdir())
 
     def active(self) -> Path | None:
         """The folder of the user's model, or None while the bundled one is in use."""
-        history = self.history()
-        return self._models / history[-1] if history else None
+        name = self.name()
+        return None if name == BUNDLED_NAME else self._models / name
 
     def history(self) -> list[str]:
-        """The names of the user's models, oldest first."""
+        """The models that have been put to use, in that order. One whose folder has been deleted is passed over."""
         if self.home is None or not (self._models / "history").exists():
             return []
-        return (self._models / "history").read_text(encoding="utf-8").split()
+        names = (self._models / "history").read_text(encoding="utf-8").split()
+        return [name for name in names if name == BUNDLED_NAME or (self._models / name).is_dir()]
 
     def version(self) -> str:
         """A short id that changes with any part of the model and with MeSH. It takes about a millisecond."""
-        digest = hashlib.sha256("".join(self.history()[-1:]).encode())
+        digest = hashlib.sha256(self.name().encode())
         updated_mesh = [self.home / FILE_NAME] if self.home else []
         for path in filter(Path.is_file, [*sorted(BUNDLED.rglob("*")), *updated_mesh]):
             # Zip and gzip files end with checksums of all that they hold.
@@ -76,25 +92,20 @@ class ModelStore:
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
 
-    def go_back(self) -> Path:
-        """Return to the model that was in use before. The folder of the one given up is kept, and returned."""
+    def go_back(self) -> str:
+        """Return to the model that was in use before. The one given up is kept, and its name returned."""
         with self._lock():
-            if not (active := self.active()):
+            if not (history := self.history()):
                 raise NewsmeshError("The bundled model is in use, and there is no earlier one to go back to.")
-            self._write_history(self.history()[:-1])
-            return active
+            self._write_history(history[:-1])
+            return history[-1]
 
     def activate(self, name: str) -> None:
-        """Use a model again that was given up."""
         with self._lock():
             if name not in self.names():
                 raise NewsmeshError(f"There is no model named {name!r}. `newsmesh model list` shows the names.")
-            self._write_history([*(other for other in self.history() if other != name), name])
-
-    def names(self) -> list[str]:
-        """Every finished model in the data folder, oldest first."""
-        folders = self._models.glob("*/") if self.home else ()
-        return sorted(path.name for path in folders if path.is_dir() and not path.name.startswith(_UNFINISHED))
+            if name != self.name():
+                self._write_history([*self.history(), name])
 
     @property
     def _models(self) -> Path:
@@ -104,7 +115,7 @@ class ModelStore:
 
     def _carry_over(self, folder: Path) -> None:
         active = self.active()
-        for part in active.iterdir() if active and active.exists() else ():
+        for part in active.iterdir() if active else ():
             if not (folder / part.name).exists():
                 (shutil.copytree if part.is_dir() else shutil.copyfile)(part, folder / part.name)
 

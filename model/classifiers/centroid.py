@@ -10,7 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from model.classifiers import health
-from model.classifiers.base import ScoredHeading, Tagging, Text
+from model.classifiers.base import Tagging, Text
+from model.classifiers.ranking import best_as_major
 from model.features import Features, Terms, count_terms
 from model.matrices import (
     indicator,
@@ -31,8 +32,8 @@ from model.store import ModelStore
 PART = "centroids.npz"
 CUTOFF = 0.1
 MOST_HEADINGS = 14  # a text on a well-studied topic is close to hundreds of centroids
-MAJOR_HEADINGS = 3
 CENTROID_TERMS = 150  # 300 are no more accurate on the MEDLINE sample, and take twice the space
+SUMMED_TERMS = 4 * CENTROID_TERMS  # room for a term that is light in one batch to gather weight in the next
 _BLOCK = 256  # texts or headings multiplied at once, which bounds memory
 
 
@@ -41,7 +42,9 @@ class Centroids:
     features: Features
     uis: list[str]
     levels: csr_array  # terms by `uis`: the weights in 255 steps, the heaviest of each centroid at the top one
+    steps: np.ndarray  # what one level is worth in the sum of each centroid's records, so that more can be added
     support: np.ndarray  # how many records each centroid averages
+    records: int  # how many it was trained on in all
 
     def similarities(self, terms: Terms, count: int | None = None) -> csr_array:
         """Texts by `uis`: the cosine with every centroid, or with the `count` nearest."""
@@ -56,14 +59,15 @@ class Centroids:
         return with_values(self.levels, weights / lengths[self.levels.indices])
 
     def save(self, path: Path) -> None:
-        arrays = {"uis": np.array(self.uis, "S"), "support": self.support}
+        arrays = {"uis": np.array(self.uis, "S"), "steps": self.steps, "support": self.support}
+        arrays["records"] = np.array(self.records)
         save_arrays(path, arrays | self.features.pack() | pack("levels", self.levels))
 
     @classmethod
     def load(cls, path: Path) -> Self:
         arrays = load_arrays(path)
-        uis = arrays["uis"].astype(str).tolist()
-        return cls(Features.unpack(arrays), uis, unpack("levels", arrays), arrays["support"])
+        uis, levels = arrays["uis"].astype(str).tolist(), unpack("levels", arrays)
+        return cls(Features.unpack(arrays), uis, levels, arrays["steps"], arrays["support"], int(arrays["records"]))
 
 
 @dataclass(frozen=True)
@@ -96,18 +100,31 @@ class CentroidSums:
 
     totals: csr_array  # headings by terms
     support: np.ndarray
+    records: int
     kept_terms: int
 
     @classmethod
-    def of(cls, vectors: csr_array, memberships: csr_array, kept_terms: int = 4 * CENTROID_TERMS) -> Self:
+    def of(cls, vectors: csr_array, memberships: csr_array, kept_terms: int = SUMMED_TERMS) -> Self:
         members = memberships.T.tocsr()
         starts = range(0, members.shape[0], _BLOCK)
         blocks = [top_of_rows(members[start : start + _BLOCK] @ vectors, kept_terms) for start in starts]
-        return cls(vstack(blocks, format="csr"), np.diff(members.indptr).astype(np.int64), kept_terms)
+        return cls(vstack(blocks, format="csr"), np.diff(members.indptr).astype(np.int64), vectors.shape[0], kept_terms)
+
+    @classmethod
+    def resumed(cls, centroids: Centroids, features: Features, uis: Sequence[str]) -> Self:
+        """Finished centroids as sums again, over `features`, which must include their own."""
+        levels = centroids.levels.T.tocsr()
+        columns = np.searchsorted(features.hashes, centroids.features.hashes).astype(np.int32)[levels.indices]
+        totals = csr_array(
+            (levels.data.astype(np.float32), columns, levels.indptr), (len(centroids.uis), len(features))
+        )
+        rows = indicator(([ui] for ui in uis), {ui: row for row, ui in enumerate(centroids.uis)})
+        support = rows.astype(np.int64) @ centroids.support
+        return cls(rows @ scale_rows(totals, centroids.steps), support, centroids.records, SUMMED_TERMS)
 
     def __add__(self, other: Self) -> "CentroidSums":
         totals = top_of_rows(self.totals + other.totals, self.kept_terms)
-        return CentroidSums(totals, self.support + other.support, self.kept_terms)
+        return CentroidSums(totals, self.support + other.support, self.records + other.records, self.kept_terms)
 
     def finish(
         self, features: Features, uis: Sequence[str], min_records: int = 3, terms: int = CENTROID_TERMS
@@ -118,7 +135,9 @@ class CentroidSums:
         np.maximum.at(heaviest, row_numbers(totals), totals.data)
         levels = np.rint(scale_rows(totals, 255 / heaviest).data).astype(np.uint8)
         by_term = keep_values(with_values(totals, levels), levels > 0).T.tocsr()
-        return Centroids(features, [uis[row] for row in rows], by_term, self.support[rows])
+        return Centroids(
+            features, [uis[row] for row in rows], by_term, heaviest / 255, self.support[rows], self.records
+        )
 
 
 @dataclass(frozen=True)
@@ -129,11 +148,8 @@ class CentroidClassifier:
     def classify(self, texts: Sequence[Text], cutoff: float | None = None) -> list[Tagging]:
         terms = count_terms(texts)
         similarities = self.centroids.similarities(terms, MOST_HEADINGS if cutoff is None else None)
-        headings = [
-            [ScoredHeading(ui, score, rank < MAJOR_HEADINGS) for rank, (ui, score) in enumerate(ranked)]
-            for ranked in ranked_rows(similarities, self.centroids.uis, CUTOFF if cutoff is None else cutoff)
-        ]
-        return self.health.taggings(terms, headings, cutoff)
+        ranked = ranked_rows(similarities, self.centroids.uis, CUTOFF if cutoff is None else cutoff)
+        return self.health.taggings(terms, list(map(best_as_major, ranked)), cutoff)
 
 
 def load(store: ModelStore, vocabulary: Vocabulary) -> CentroidClassifier:

@@ -1,5 +1,6 @@
 """The labelled records that are most like a text, by BM25. `exemplar`, `siblings` and `fusion` share this index."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,7 +39,7 @@ class NeighbourIndex:
     features: Features
     counts: csr_array  # terms by records
     lengths: np.ndarray  # of each record, in terms
-    ids: np.ndarray  # PMIDs; 0 for other records
+    ids: np.ndarray  # PMIDs; for other records, a negative hash of the text
     uis: list[str]
     labels: csr_array  # records by `uis`: 1 where the record has the heading
     majors: csr_array  # the same for major headings; a row is empty where the source does not mark them
@@ -47,18 +48,46 @@ class NeighbourIndex:
     def train(cls, records: Sequence[Record], record_terms: int = RECORD_TERMS) -> Self:
         terms = count_terms([record.text for record in records])
         features = Frequencies.of(terms).features(min_words=min(2, len(records)))
+        return cls._of(records, terms, features, sorted({ui for record in records for ui in record.mesh}), record_terms)
+
+    @classmethod
+    def _of(
+        cls, records: Sequence[Record], terms: Terms, features: Features, uis: list[str], record_terms: int
+    ) -> Self:
         counts = features.counts(terms)
         kept = keep_values(counts, largest_in_rows(features.tfidf(terms), record_terms))
-        uis = sorted({ui for record in records for ui in record.mesh})
         column_of = {ui: column for column, ui in enumerate(uis)}
         return cls(
             features,
             with_values(kept, np.minimum(kept.data, 255).astype(np.uint8)).T.tocsr(),
             np.minimum(counts.sum(axis=1), 65535).astype(np.uint16),
-            np.array([int(record.id) if record.medline and record.id.isdecimal() else 0 for record in records]),
+            np.array([record.pmid or -zlib.crc32(f"{record.title} {record.body}".encode()) for record in records]),
             uis,
             indicator((record.mesh for record in records), column_of),
             indicator((record.major or () for record in records), column_of),
+        )
+
+    def extended(self, records: Sequence[Record]) -> "NeighbourIndex":
+        """With these records too, in place of any earlier copies of them."""
+        terms = count_terms([record.text for record in records])
+        features = self.features.extended(Frequencies.of(terms).features(min_words=1))
+        uis = self.uis + sorted({ui for record in records for ui in record.mesh}.difference(self.uis))
+        new = self._of(records, terms, features, uis, RECORD_TERMS)
+        kept = np.flatnonzero(~np.isin(self.ids, new.ids))
+
+        def joined(old: csr_array, added: csr_array, columns: np.ndarray) -> csr_array:
+            old = csr_array((old.data, columns[old.indices], old.indptr), shape=(old.shape[0], added.shape[1]))
+            return vstack([old[kept], added], format="csr")
+
+        term_columns = np.searchsorted(features.hashes, self.features.hashes)
+        return NeighbourIndex(
+            features,
+            joined(self.counts.T.tocsr(), new.counts.T.tocsr(), term_columns).T.tocsr(),
+            np.append(self.lengths[kept], new.lengths),
+            np.append(self.ids[kept], new.ids),
+            uis,
+            joined(self.labels, new.labels, np.arange(len(uis))),
+            joined(self.majors, new.majors, np.arange(len(uis))),
         )
 
     def nearest(self, terms: Terms, count: int, leave_out: np.ndarray | None = None) -> csr_array:
