@@ -21,7 +21,7 @@ _MODULES = {
     "fusion": "model.classifiers.centroid",
     "centroid": "model.classifiers.centroid",
     "exemplar": "model.classifiers.exemplar",
-    "siblings": "model.classifiers.siblings",
+    "siblings": "model.classifiers.siblings.classifier",
     "cooccurrence": "model.classifiers.cooccurrence",
     "transformer": "model.classifiers.transformer",
 }
