@@ -1,47 +1,49 @@
 """Opens the DuckDB file, and hands out cursors for reading and transactions for writing."""
 
 import threading
-import uuid
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
 
-FILE_NAME = "archive.duckdb"
-FORMAT_VERSION = 1
-SCHEMA = Path(__file__).parent / "schema"
+from pipeline.archive.file import ArchiveError, Cursor, connect, log_of, plain_errors
+from pipeline.archive.versions import checked_version, create, current_version, migrate
 
-Cursor = duckdb.DuckDBPyConnection
+__all__ = ["FILE_NAME", "RESTORED_NAME", "Archive", "Cursor"]
+
+FILE_NAME = "archive.duckdb"
+RESTORED_NAME = "restored.duckdb"  # a checked backup, in the moment before it takes the archive's place
 
 
 class Archive:
     def __init__(self, home: Path) -> None:
-        home.mkdir(parents=True, exist_ok=True)
         self.home = home
-        self._connection = duckdb.connect(
-            home / FILE_NAME,
-            config={"autoinstall_known_extensions": False, "autoload_known_extensions": False, "memory_limit": "700MB"},
-        )
-        self._connection.execute("SET GLOBAL TimeZone = 'UTC'")
+        self.path = home / FILE_NAME
         self._writer = threading.RLock()
         self._transaction: Cursor | None = None
+        self._opening = threading.RLock()
+        self._cursors: set[Cursor] = set()
+        self._closed = False
         # Counts committed writes, so that a reader can tell at no cost that nothing has changed.
         self.commits = 0
-        with self.write() as cursor:
-            if not cursor.execute("SHOW TABLES").fetchall():
-                for script in sorted(SCHEMA.glob("*.sql")):
-                    cursor.execute(script.read_text(encoding="utf-8"))
-                cursor.execute(
-                    "CREATE TABLE format AS SELECT ? AS version, ? AS id", [FORMAT_VERSION, uuid.uuid4().hex]
-                )
+        self._prepare_file()
+        version = checked_version(self.path)
+        self._connection: Cursor | None = connect(self.path)
+        try:
+            if version < current_version():
+                migrate(self._connection, self.path, version)
             # An index that was built from another archive, or from before a restore, has another id.
-            self.id: str = cursor.execute("SELECT id FROM format").fetchall()[0][0]
+            self.id: str = self._connection.execute("SELECT id FROM format").fetchall()[0][0]
+        except BaseException:
+            self.close()
+            raise
 
     @contextmanager
     def read(self) -> Iterator[Cursor]:
         """A cursor for this thread, whose queries all see the same moment."""
-        with self._connection.cursor() as cursor:
+        with self.cursor() as cursor:
             cursor.execute("BEGIN")
             yield cursor
 
@@ -55,7 +57,7 @@ class Archive:
             if self._transaction is not None:
                 yield self._transaction
                 return
-            with self._connection.cursor() as cursor:
+            with self.cursor() as cursor:
                 cursor.execute("BEGIN")
                 self._transaction = cursor
                 try:
@@ -65,6 +67,57 @@ class Archive:
                 cursor.execute("COMMIT")
                 self.commits += 1
 
+    @contextmanager
+    def cursor(self) -> Iterator[Cursor]:
+        """A cursor outside any transaction."""
+        with plain_errors(self.path):
+            with self._opening:
+                if self._closed:
+                    raise ArchiveError("The archive has been closed, because newsmesh is stopping.")
+                connection = self._connection = self._connection or connect(self.path)
+                cursor = connection.cursor()
+                self._cursors.add(cursor)
+            try:
+                yield cursor
+            except duckdb.FatalException:
+                # After a failed checkpoint, as on a full disk, DuckDB refuses everything until it is opened again.
+                with self._opening:
+                    if self._connection is connection:
+                        self._disconnect()
+                        self.commits += 1  # the last commit may have reached the log
+                raise
+            finally:
+                with self._opening:
+                    self._cursors.discard(cursor)
+                with suppress(duckdb.ResourceInUseException):  # another thread is closing it
+                    cursor.close()
+
     def close(self) -> None:
-        with self._writer:
-            self._connection.close()
+        """Waits for a write that is under way, and interrupts reads and backups."""
+        with self._writer, self._opening:
+            self._closed = True
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        while self._connection is not None:
+            try:
+                self._connection.close()
+                self._connection = None
+            except duckdb.ResourceInUseException:
+                for cursor in self._cursors:
+                    with suppress(duckdb.Error):
+                        cursor.interrupt()
+                time.sleep(0.01)
+
+    def _prepare_file(self) -> None:
+        try:
+            self.home.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise ArchiveError(f"Cannot make the data folder {self.home}: {error.strerror}.") from None
+        if self.path.exists():
+            return
+        if (self.home / RESTORED_NAME).exists():
+            log_of(self.path).unlink(missing_ok=True)
+            (self.home / RESTORED_NAME).replace(self.path)
+        else:
+            create(self.path)

@@ -63,7 +63,7 @@ class Wording:
         headline = SUFFIX.sub("", title)
         headline = headline if len(words(headline)) >= 4 else title
         body = _opening(title, text, COMPARED_WORDS)
-        # In "Cholera – Haiti" the ending is no outlet's name, as the opening shows.
+        # In "Cholera - Haiti" the ending is no outlet's name, as the opening shows.
         subject = keywords(headline) | (keywords(title) & stems(body[:SUMMARY_WORDS]) - keywords(source))
         return cls(source.casefold(), title, headline, body, shingles(body), subject, stems(body))
 
