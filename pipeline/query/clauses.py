@@ -5,7 +5,7 @@ from datetime import date
 
 from model.mesh.vocabulary import CHECK_TAGS, term_key
 from pipeline.query.dates import read_dates
-from pipeline.query.errors import MAX_NEAR_WORDS, ClauseError
+from pipeline.query.errors import MAX_NEAR_WORDS, MAX_PHRASE_WORDS, ClauseError
 from pipeline.query.languages import language_code
 from pipeline.query.mapping import Concept, concept_term, find_concepts
 from pipeline.query.names import Names
@@ -29,6 +29,13 @@ from pipeline.query.writing import heading_clause, tagged
 
 _TEXT_FIELDS: dict[str, TextField] = {"ti": "ti", "tiab": "tiab", "tw": "tw", "all": "all"}
 _DATE_FIELDS: dict[str, DateField] = {"dp": "published", "edat": "stored", "reported": "reported"}
+_OTHER_ENGINES = [
+    (re.compile(r"(?<!\S)-[^\W\d]"), "A minus sign was read as a space. Write NOT to leave a term out."),
+    (
+        re.compile(r"\b(adj|near/?)\d+\b", re.IGNORECASE),
+        'ADJ and NEAR were read as words. For words near each other, write "measles outbreak"[tiab:~3].',
+    ),
+]
 _SHORTEST_STEM = 4
 _MAX_WILDCARD_HEADINGS = 500
 _MAX_SPELLING_SEARCHES = 10  # each compares the text with every name in MeSH
@@ -50,6 +57,7 @@ class ClauseReader:
             raise ClauseError("There is no word here to search for.", "")
         if tag.field == "all" and not clause.quoted:
             self._refuse_untagged_subheading(clause.text)
+            self.notices += [notice for habit, notice in _OTHER_ENGINES if habit.search(clause.text)]
             if concepts := find_concepts(clause.text, self._names, self._words, self.notices):
                 return combine("AND", (concept_term(c, clause.text, self._vocabulary) for c in concepts)), concepts
         return self._tagged(clause, tag), []
@@ -99,6 +107,8 @@ class ClauseReader:
                 words += pattern.replace("*", " ").split()
             else:
                 words.append(pattern)
+        if len(words) > MAX_PHRASE_WORDS:
+            raise ClauseError(f"A phrase can have {MAX_PHRASE_WORDS} words at most.")
         return tuple(words)
 
     def _heading(self, clause: Clause, tag: Tag) -> Term:
@@ -145,8 +155,11 @@ class ClauseReader:
 
     def _refuse_untagged_subheading(self, text: str) -> None:
         """In untagged words, a slash brings in a subheading only between a heading and one: HIV/AIDS has none."""
-        for slash in re.finditer("/", text):
-            before, after = text[: slash.start()].split()[-8:], text[slash.end() :].replace("/", " ").split(maxsplit=4)
+        for slash in re.finditer(r"/\s*[^\W\d]", text):
+            before, after = (
+                text[: slash.start()].split()[-8:],
+                text[slash.start() :].replace("/", " ").split(maxsplit=4),
+            )
             size = next((n for n in range(4, 0, -1) if is_subheading(" ".join(after[:n]))), 0)
             if size and any(self._names.subjects(" ".join(before[at:])) for at in range(len(before))):
                 rest = " ".join([text[: slash.start()].strip(), *after[size:]])

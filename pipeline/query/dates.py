@@ -15,6 +15,9 @@ def read_dates(text: str, today: date, tag: str) -> tuple[date, date]:
     """The first and last day that the text covers. `tag` is for offering corrections."""
     if recent := _RECENT.fullmatch(" ".join(text.casefold().split())):
         return _ago(today, int(recent[1] or 1), recent[2]), date.max
+    mixed = re.fullmatch(r"(\D*[^\W\d]) (\d{4}[\d/:-]*)", text.strip())  # the tag has covered a subject too
+    if mixed and not any(month.startswith(mixed[1].casefold()) for month in _MONTHS):
+        raise ClauseError(f'"{text}" is not a date. {_HOW}', f"({mixed[1]} AND {mixed[2]}{tag})")
     start, colon, end = text.partition(":")
     first, last = _period(start, tag if not colon else "")[0], _period(end if colon else start, "")[1]
     if first > last:

@@ -8,8 +8,11 @@ MAX_CHARACTERS = 50_000
 MAX_TERMS = 2_000
 MAX_NESTING = 50
 MAX_WILDCARD_WORDS = 10_000
+MAX_PHRASE_WORDS = 100
 MAX_NEAR_WORDS = 10
 MAX_NEAR_GAP = 1_000
+
+TOO_MANY_TERMS = f"A query can have {MAX_TERMS:,} terms at most, with those of its topics."
 
 
 class QueryError(NewsmeshError):

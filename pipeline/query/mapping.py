@@ -15,6 +15,8 @@ _STOP_WORDS = re.compile(
     "a|about|an|and|are|as|at|be|been|by|for|from|has|have|in|into|is|it|its|of|on|that|the|their|these|this|to|was"
     "|were|which|with"
 )
+# Searched as words, these abbreviations would match almost every article.
+_ALSO_PRONOUNS = {"who", "us", "me", "it", "all"}
 _LONGEST_NAME = 10  # words
 
 
@@ -60,7 +62,8 @@ def concept_term(concept: Concept, text: str, vocabulary: Vocabulary) -> Term:
     headings = [vocabulary[ui] for ui in concept.uis]
     options: list[Term] = [HeadingTerm(heading.ui) for heading in headings]
     options += [Phrase(tuple(words_of(heading.name)), "all") for heading in headings]
-    options.append(Phrase(concept.words, "all"))
+    if not headings or " ".join(concept.words) not in _ALSO_PRONOUNS:
+        options.append(Phrase(concept.words, "all"))
     # Apart, the words of "vitamin d" or "folic acid" mean something else.
     inseparable = any(heading.is_in("D") for heading in headings) or any(
         len(word) == 1 or word.isdigit() for word in concept.words

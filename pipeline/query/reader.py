@@ -1,5 +1,6 @@
 """Reads a query: what it means, how to say so to its writer, and what to offer when it is wrong."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from model.mesh.vocabulary import term_key
 from pipeline.query.clauses import ClauseReader
-from pipeline.query.errors import MAX_NESTING, MAX_TERMS, ClauseError, QueryError
+from pipeline.query.errors import MAX_NESTING, MAX_TERMS, TOO_MANY_TERMS, ClauseError, QueryError
 from pipeline.query.history import expand_history
 from pipeline.query.mapping import Concept
 from pipeline.query.names import Names
@@ -108,10 +109,9 @@ class Reader:
             if isinstance(operand, Group):
                 steps.append((operator, self._group(operand, query, faults, depth + 1, asked_for)))
                 continue
-            self._terms += 1 if operand.quoted or operand.tag else len(operand.text.split())
+            self._terms += 1 if operand.quoted or operand.tag else len(re.findall(r"\w+", operand.text))
             if self._terms > MAX_TERMS:
-                message = f"A query can have {MAX_TERMS:,} terms at most, with those of its topics."
-                raise QueryError(message, query, operand.start, operand.end - operand.start)
+                raise QueryError(TOO_MANY_TERMS, query, operand.start, operand.end - operand.start)
             try:
                 steps.append((operator, self._clause(operand, depth, asked_for)))
             except ClauseError as fault:

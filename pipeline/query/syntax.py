@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from pipeline.query.errors import MAX_NESTING, QueryError
+from pipeline.query.errors import MAX_NESTING, MAX_TERMS, TOO_MANY_TERMS, QueryError
 from pipeline.query.terms import Operator
 
 _TOKEN = re.compile(
@@ -31,6 +31,7 @@ _PLAIN = str.maketrans(
     | dict.fromkeys([*map(chr, range(0xD800, 0xE000)), "\0", "\u200b", "\u2060", "\ufeff"], " ")
     | {"（": "(", "）": ")", "［": "[", "］": "]"}
 )
+_OPERATORS_IN_NAME = 2
 _NAME_REACH = 7  # how many words a name may have on either side of an "and"
 
 
@@ -184,6 +185,8 @@ class Parser:
     def _items(self) -> Iterator[Clause | Token]:
         """Clauses, operators and parentheses. A closing parenthesis that has a tag holds it as its text."""
         tokens = [*tokens_of(self._query), Token("end", "", len(self._query), len(self._query))]
+        if excess := [token for token in tokens if token.operator][2 * MAX_TERMS :]:
+            raise self._error(TOO_MANY_TERMS, excess[0])
         at = 0
         while (token := tokens[at]).kind != "end":
             end = at + 1
@@ -213,10 +216,11 @@ class Parser:
         body = [token for token in tokens if token.kind != "tag"]
         if first.kind == "quoted" and len(body) == 1:
             text = first.text[1:-1]
-        elif len(body) < len(tokens) - 1 or any(token.kind == "quoted" for token in body):  # a range of dates
+        elif len(body) < len(tokens) - 1 or any(token.kind == "quoted" for token in body):  # a range, or a subheading
             if len({token.text.casefold() for token in tokens if token.kind == "tag"}) > 1:
                 raise self._error("Both ends of a range need the same tag.", replace(first, end=last.end))
-            text = " ".join(token.text.strip('"') for token in body)
+            text = "".join(token.text.strip('"') if token.kind == "quoted" else token.text + " " for token in body)
+            text = text.replace(" :", ":").replace(": ", ":").strip()
         else:
             text = self._plain[first.start : body[-1].end]
         quoted = first.kind == "quoted" and len(body) == 1
@@ -233,10 +237,15 @@ class Parser:
                 yield self._as_operator(run[cut])
 
     def _inside_name(self, run: list[Token], at: int) -> bool:
-        return any(
-            self._is_name(self._plain[run[first].start : run[last].end])
+        spans = (
+            run[first : last + 1]
             for first in range(max(0, at - _NAME_REACH), at)
             for last in range(at + 1, min(len(run), at + _NAME_REACH + 1))
+        )
+        return any(
+            self._is_name(self._plain[span[0].start : span[-1].end])
+            for span in spans
+            if sum(bool(token.operator) for token in span) <= _OPERATORS_IN_NAME
         )
 
     def _as_operator(self, token: Token) -> Token:
@@ -268,7 +277,7 @@ def _end_of_clause(tokens: list[Token], at: int) -> int:
 def _end_of_words(tokens: list[Token], at: int) -> int:
     """Where a quotation or a run of words ends, with its tag."""
     end = at + (tokens[at].kind == "quoted")
-    if end == at:
+    if end == at or (tokens[end].start == tokens[at].end and tokens[end].text.startswith("/")):  # "Measles"/ep
         while tokens[end].kind in ("word", "colon", "history") and not tokens[end].is_certain_operator:
             end += 1
     return end + (end > at and tokens[end].kind == "tag")
@@ -276,8 +285,10 @@ def _end_of_words(tokens: list[Token], at: int) -> int:
 
 def _tagged(group: Group, tag: Token) -> Group:
     """The group with the tag on each clause that has none."""
-    steps = tuple(
-        (operator, _tagged(operand, tag) if isinstance(operand, Group) else replace(operand, tag=operand.tag or tag))
-        for operator, operand in group.steps
-    )
-    return replace(group, steps=steps)
+
+    def marked(operand: Clause | Group) -> Clause | Group:
+        if isinstance(operand, Group):
+            return _tagged(operand, tag)
+        return operand if operand.tag else replace(operand, tag=tag)
+
+    return replace(group, steps=tuple((operator, marked(operand)) for operator, operand in group.steps))

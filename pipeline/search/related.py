@@ -1,7 +1,8 @@
 """Headings and topics that a search for a heading misses, though its user would probably want them.
 
 MeSH keeps close subjects on separate branches: Vaccines is not under Vaccination, nor bird flu under influenza. A
-heading counts as related if many of its articles speak of the searched one; fewer will do if their names share a word.
+heading of the same category counts as related if most of its articles speak of the searched one. For a namesake, one
+whose name shares a word with it, a few will do.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,6 +29,7 @@ _STEM = 6  # letters: enough to join "vaccines" to "vaccination"
 # The share of a heading's articles that must speak of the subject.
 _SHARE_IF_NAMESAKE = 0.15
 _SHARE_OTHERWISE = 0.6
+_LEAST_NEW = 0.2  # the share of a heading's additions that no earlier offer makes
 _LEAST_EVIDENCE = 5  # articles, for a heading that is no namesake
 
 
@@ -65,31 +67,38 @@ def _options(searcher: Searcher, index: Index, subject: Subject) -> Iterator[tup
     vocabulary, heading = index.vocabulary, index.vocabulary[subject.heading.ui]
     names = Names(searcher.archive.home)
     for topic, query in read_topics(searcher.archive.home).items():
-        if heading.ui in names.subjects(topic) or query.startswith(heading_clause(vocabulary, heading.ui)):
+        named = any(heading.ui in names.subjects(part) for part in topic.split(" and "))
+        if named or query.startswith(heading_clause(vocabulary, heading.ui)):
             yield topic, f"Topic: {topic}", topic_clause(topic)
-    covered = {heading.ui} | vocabulary.descendants(heading.ui)
+    offered = index.exploded(heading.ui)
     for ui in _related_headings(searcher, index, heading, names)[: _SHOWN * 4]:
-        if ui not in covered:
-            covered |= vocabulary.descendants(ui)
+        articles = index.exploded(ui)
+        if len(articles - offered) > _LEAST_NEW * len(articles - index.exploded(heading.ui)):
+            offered = offered | articles
             yield ui, vocabulary.name(ui), heading_clause(vocabulary, ui, subject.heading.major)
 
 
 def _related_headings(searcher: Searcher, index: Index, heading: Heading, names: Names) -> list[str]:
     vocabulary, own = index.vocabulary, index.exploded(heading.ui)
     speaking = own | _mentions(searcher, index, heading, names)
-    namesakes = _namesakes(vocabulary, heading)
+    companions = index.headings.commonest(speaking - own)[:_COMPANIONS_TRIED]
+    namesakes, broader = _namesakes(vocabulary, heading, companions), vocabulary.ancestors(heading.ui)
     merits = {}
-    for ui in (namesakes | set(index.headings.commonest(speaking - own)[:_COMPANIONS_TRIED])) - CHECK_TAGS:
-        if ui not in vocabulary or vocabulary[ui].is_in("Z") or not (articles := index.exploded(ui)):
+    categories = {number[0] for number in heading.tree_numbers}
+    alike = {ui for ui in companions if ui in vocabulary and vocabulary[ui].is_in(*categories)}
+    for ui in (namesakes | alike) - CHECK_TAGS:
+        if ui not in vocabulary or vocabulary[ui].is_in("Z") or not (added := index.exploded(ui) - own):
             continue
-        added = articles - own
-        evidence = added.intersection_cardinality(speaking)
-        share = articles.intersection_cardinality(speaking) / len(articles)
-        if ui in namesakes and share >= _SHARE_IF_NAMESAKE:
-            merits[ui] = (True, len(added) * share)
-        elif evidence >= max(_LEAST_EVIDENCE, _SHARE_OTHERWISE * len(added)):
-            merits[ui] = (False, evidence * share)
-    return sorted(merits, key=lambda ui: (merits[ui], ui), reverse=True)
+        # A broader heading holds all of this one's articles, which says nothing for it.
+        judged = added if ui in broader or ui not in namesakes else index.exploded(ui)
+        evidence = judged.intersection_cardinality(speaking)
+        share = evidence / len(judged)
+        least_share, least_evidence = (
+            (_SHARE_IF_NAMESAKE, 1) if ui in namesakes else (_SHARE_OTHERWISE, _LEAST_EVIDENCE)
+        )
+        if share >= least_share and evidence >= least_evidence:
+            merits[ui] = (ui not in namesakes, -len(added) * share, ui)
+    return sorted(merits, key=merits.__getitem__)
 
 
 def _mentions(searcher: Searcher, index: Index, heading: Heading, names: Names) -> BitMap:
@@ -99,8 +108,11 @@ def _mentions(searcher: Searcher, index: Index, heading: Heading, names: Names) 
     return searcher.matching(combine("OR", (Phrase(words, "tiab") for words in phrases if words)), index)
 
 
-def _namesakes(vocabulary: Vocabulary, heading: Heading) -> set[str]:
-    """The headings with a name or entry term that starts with the rarest word of this one's name."""
-    words = [word for word in term_key(heading.name.partition(",")[0]).split() if len(word) > 3]
-    sharing = [{ui for _, ui in vocabulary.terms_starting(word[:_STEM])} for word in words]
-    return min(filter(None, sharing), key=len, default=set())
+def _namesakes(vocabulary: Vocabulary, heading: Heading, companions: list[str]) -> set[str]:
+    """Headings with a name or entry term that starts with this one's rarest word, and companions named with it."""
+    stems = [word[:_STEM] for word in term_key(heading.name.partition(",")[0]).split() if len(word) > 2]
+    sharing = {stem: {ui for _, ui in vocabulary.terms_starting(stem)} for stem in stems}
+    rarest = min((stem for stem in stems if sharing[stem]), key=lambda stem: len(sharing[stem]), default=None)
+    if rarest is None:
+        return set()
+    return sharing[rarest] | {ui for ui in companions if rarest in term_key(vocabulary.name(ui))}

@@ -1,10 +1,9 @@
 """The way in to searching: keeps the indexes level with the archive, reads queries and finds their articles."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from difflib import get_close_matches
 from functools import lru_cache
 
 from pyroaring import BitMap
@@ -81,7 +80,8 @@ class Searcher:
         return articles_of(term, held, lambda text: self._find_words(text, held.revision) & held.articles)
 
     def _look_up_words(self, term: Term, revision: int) -> BitMap:
-        found = self.words.use(lambda searcher: word_queries.find(searcher, term))
+        end = len(self._index.live)
+        found = self.words.use(lambda searcher: word_queries.find(searcher, term, end))
         if not isinstance(term, Near) or word_queries.is_exact(term):
             return found
         # tantivy limits the sum of the gaps and not each one, so its candidates are read, unless they hold the phrase.
@@ -95,6 +95,13 @@ class Searcher:
     def _unknown_label(self, label: Label) -> str:
         known = self.index().sources if label.kind == "source" else self.index().places
         wanted = label.value.casefold()
-        near = [name for name in known if wanted in name.casefold()][:3] or get_close_matches(label.value[:80], known)
+        near = [name for name in known if wanted in name.casefold()][:3] or _spelt_like(label.value, known)
         nearest = f" The nearest: {'; '.join(near)}." if near else ""
         return f'No article has the {label.kind} "{label.value}".{nearest}'
+
+
+def _spelt_like(text: str, names: Iterable[str]) -> list[str]:
+    from rapidfuzz import fuzz, process
+
+    close = process.extract(text, list(names), scorer=fuzz.ratio, processor=str.casefold, limit=3, score_cutoff=70)
+    return [name for name, _, _ in close]

@@ -46,17 +46,19 @@ class WordIndex:
         self._index: tantivy.Index | None = None
         self._writer: tantivy.IndexWriter | None = None  # kept open, so that it can merge in the background
         self._seen: tuple[int, Vocabulary] | None = None
+        self._discards = 0
 
     def use(self, work: Callable[[tantivy.Searcher], T]) -> T:
         """Run `work` on the index once it is level with the archive. A damaged index is rebuilt first."""
+        discards = self._discards
         try:
             return work(self._searcher())
         except BaseException as error:
-            # Damage shows as ValueError, or as a Rust panic, whose class is no Exception and cannot be imported.
-            if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
+            if not _is_damage(error):
                 raise
         with self._lock:
-            self._discard()
+            if self._discards == discards:  # or else another thread has met the same damage
+                self._discard()
             return work(self._searcher())
 
     def close(self) -> None:
@@ -68,6 +70,7 @@ class WordIndex:
 
     def _discard(self) -> None:
         self._index = self._writer = self._seen = None
+        self._discards += 1
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _open(self) -> tantivy.Index:
@@ -138,3 +141,10 @@ class WordIndex:
                     raise NewsmeshError(f"Another search is writing to {self._folder}. Close it first.") from None
                 raise
         return self._writer
+
+
+def _is_damage(error: BaseException) -> bool:
+    """tantivy reports everything as a ValueError or as a Rust panic, whose class cannot be imported."""
+    if isinstance(error, ValueError):
+        return not str(error).startswith(("An invalid argument", "Aborting aggregation"))
+    return isinstance(error, OSError) or type(error).__name__ == "PanicException"

@@ -22,6 +22,7 @@ FIELDS = {
 }
 _WEIGHTS = {"title": 2.0, "text": 1.0}
 _SCORED = 5_000  # articles
+_IDS_AT_ONCE = BLOCK * 60_000  # tantivy refuses an aggregation of more than 65,000 buckets
 
 
 def is_exact(term: Term) -> bool:
@@ -32,13 +33,14 @@ def is_exact(term: Term) -> bool:
     return isinstance(term, Phrase) or (isinstance(term, Near) and len(term.words) == len(set(term.words)) == 2)
 
 
-def find(searcher: Searcher, term: Term) -> BitMap:
-    """The articles of an exact term; for any other proximity term, those and some more."""
-    blocks = {
-        "histogram": {"field": "id", "interval": BLOCK, "min_doc_count": 1},
-        "aggs": {"s": {"sum": {"field": "bit"}}},
-    }
-    buckets = searcher.aggregate(_query(searcher, term), {"blocks": blocks})["blocks"]["buckets"]
+def find(searcher: Searcher, term: Term, end: int) -> BitMap:
+    """The articles of an exact term; for any other proximity term, those and some more. All ids are below `end`."""
+    query, buckets = _query(searcher, term), []
+    for start in range(0, end, _IDS_AT_ONCE):
+        bounds = {"min": start, "max": start + _IDS_AT_ONCE - 1}
+        blocks = {"field": "id", "interval": BLOCK, "min_doc_count": 1, "hard_bounds": bounds}
+        request = {"blocks": {"histogram": blocks, "aggs": {"s": {"sum": {"field": "bit"}}}}}
+        buckets += searcher.aggregate(query, request)["blocks"]["buckets"]
     starts = np.array([bucket["key"] for bucket in buckets], np.int64)
     sums = np.array([bucket["s"]["value"] for bucket in buckets]).astype("<u8")
     bits = np.flatnonzero(np.unpackbits(sums.view(np.uint8), bitorder="little").view(bool))
@@ -107,10 +109,17 @@ def _check_wildcards(searcher: Searcher, term: Phrase) -> None:
                 Query.regex_query(SCHEMA, field, _regex(pattern))
             except ValueError:
                 raise QueryError(f"{pattern[:80]} is too long, or has too many wildcards.") from None
-            starting = searcher.terms_with_prefix(field, pattern.partition("*")[0]) if "*" in pattern else []
-            fitting += sum(1 for word, _ in starting if word_test(pattern)(word))
+            fitting += _words_fitting(searcher, field, pattern)
             if fitting > MAX_WILDCARD_WORDS:
                 raise QueryError(f"More than {MAX_WILDCARD_WORDS:,} words fit {written}. Add letters before the *.")
+
+
+def _words_fitting(searcher: Searcher, field: str, pattern: str) -> int:
+    stem, star, rest = pattern.partition("*")
+    if not star:
+        return 1
+    starting = searcher.terms_with_prefix(field, stem, limit=None if rest else MAX_WILDCARD_WORDS + 1)
+    return sum(1 for word, _ in starting if word_test(pattern)(word))
 
 
 def _regex(pattern: str) -> str:

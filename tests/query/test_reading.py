@@ -30,8 +30,9 @@ REFERENCE = [
     ("measles OR mumps AND vaccine", f"({MEASLES} OR {MUMPS}) AND {VACCINE}"),
     ("measles OR (mumps AND vaccine)", f"{MEASLES} OR ({MUMPS} AND {VACCINE})"),
     (
-        "dengue NOT brazil OR rabies",
-        '(("Dengue"[mh] OR "dengue"[all]) NOT ("Brazil"[mh] OR "brazil"[all])) OR ("Rabies"[mh] OR "rabies"[all])',
+        "dengue NOT brazil OR zika",
+        '(("Dengue"[mh] OR "dengue"[all]) NOT ("Brazil"[mh] OR "brazil"[all])) '
+        'OR ("Zika Virus Infection"[mh] OR "zika virus infection"[all] OR "zika"[all])',
     ),
     ("cholera[ti] yemen[ti]", '"cholera"[ti] AND "yemen"[ti]'),
     ("measles[ti] or mumps[ti]", '"measles"[ti] OR "mumps"[ti]'),
@@ -89,6 +90,7 @@ AS_PEOPLE_TYPE = [
     ("measles,mumps", f"{MEASLES} AND {MUMPS}"),
     ("measles/mumps", f"{MEASLES} AND {MUMPS}"),
     ("vitamin d", '"Vitamin D"[mh] OR "vitamin d"[all]'),
+    ("WHO", '"World Health Organization"[mh] OR "world health organization"[all]'),
     ("humans", '"humans"[all]'),
     ("2026-03-15[dp]", "2026/03/15[dp]"),
     ("15th March 2026[dp]", "2026/03/15[dp]"),
@@ -120,6 +122,8 @@ def test_a_name_keeps_its_and_among_untagged_words():
         ("flu*", "needs 4 characters"),
         ('"measles outbreak*"[tiab:~3]', "does not work with wildcards"),
         ("measles or mumps[ti]", "read as one phrase"),
+        ("measles -mumps", "Write NOT"),
+        ("measles adj3 outbreak", "[tiab:~3]"),
         ("measles in yemen", "left out: in"),
     ],
 )
@@ -154,7 +158,7 @@ def test_history_goes_in_parentheses():
             '"Colorectal Neoplasms/drug therapy"[MAJR] AND '
             '("2022/01/01"[Date - Publication] : "3000"[Date - Publication])',
             "subheadings",
-            '"Colorectal Neoplasms"[majr] AND 2022/01/01 : 3000[Date - Publication]',
+            '"Colorectal Neoplasms"[majr] AND 2022/01/01:3000[Date - Publication]',
         ),
         (
             "middle aged[mh] OR aged, 80 and over[mh] OR female[mh]",
@@ -167,6 +171,8 @@ def test_history_goes_in_parentheses():
         ("(measels[mh] OR mumps", "never closed", '"Measles"[mh] OR mumps'),
         ("03/04/2026[dp]", "either way round", "2026/04/03[dp]"),
         ("2026:2025[dp]", "ends before", "2025:2026[dp]"),
+        ('"Measles"/drug therapy[mh]', "subheadings", '"Measles"[mh]'),
+        ("bird flu 2026[dp]", "not a date", "(bird flu AND 2026[dp])"),
         ("flu[titel]", "[titel]", "flu[ti]"),
     ],
 )
@@ -203,6 +209,7 @@ def test_limits():
     assert "characters" in str(refusal("a" * (MAX_CHARACTERS + 1)))
     assert "characters" in str(refusal("#40", ["flu", *(f"#{n} OR #{n}" for n in range(1, 40))]))
     assert "terms" in str(refusal(" OR ".join(f"w{n}[ti]" for n in range(MAX_TERMS + 1))))
+    assert "100 words" in str(refusal('"' + "a " * 101 + '"'))
     assert read("a OR (" * MAX_NESTING + "b" + ")" * MAX_NESTING).text
     assert "nested" in str(refusal("a OR (" * (MAX_NESTING + 1) + "b" + ")" * (MAX_NESTING + 1)))
 

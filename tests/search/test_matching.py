@@ -72,3 +72,11 @@ def test_a_wildcard_that_fits_too_many_words_is_refused(archive, searcher):
     with pytest.raises(QueryError, match="too many wildcards"):
         found(searcher, "code" + "*a" * 500)
     assert found(searcher, "code1*") == {wanted}
+
+
+def test_ids_beyond_what_one_aggregation_can_hold(archive, searcher):
+    first = add(archive, "Rash")
+    with archive.write() as cursor:
+        cursor.execute("CREATE OR REPLACE SEQUENCE article_ids START 3119999")
+    assert found(searcher, "rash[ti]") | {add(archive, "Rash"), add(archive, "Rash")} == {first, 3119999, 3120000}
+    assert found(searcher, "rash[ti]") == {first, 3119999, 3120000}
