@@ -17,6 +17,7 @@ DAY_SECONDS = 86_400
 NO_DAY = -(2**30)  # the day of a story without a dated article, and of an id that is no story
 
 _EPOCH = date(1970, 1, 1)
+_UNDATED_LAST = 2**40  # more seconds than lie between any two dates
 
 
 def day_number(day: date) -> int:
@@ -154,8 +155,13 @@ class Index:
 
     def _earliest_of_each(self, ids: np.ndarray) -> np.ndarray:
         """Of each story's articles among these, the earliest, and a dated one before any other."""
-        ids = ids[np.lexsort((self.published[ids], ~self.dated[ids], self.story[ids]))]
-        return ids[np.diff(self.story[ids], prepend=-1) != 0]
+        return best_of_each(ids, self.story[ids], -self.published[ids] - _UNDATED_LAST * ~self.dated[ids])
+
+
+def best_of_each(ids: np.ndarray, groups: np.ndarray, merits: np.ndarray) -> np.ndarray:
+    """From each group the id with the greatest merit; of equals, the one that comes first."""
+    order = np.lexsort((-merits, groups))
+    return ids[order[np.diff(groups[order], prepend=-1) != 0]]
 
 
 def _grown(values: np.ndarray, size: int, filler: int) -> np.ndarray:
