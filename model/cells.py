@@ -33,7 +33,7 @@ def as_text(value: Any) -> str:
         text.encode()
     except UnicodeError:
         raise ValueError("is not valid UTF-8 text; save the file as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").strip()
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").replace("\0", "").strip()
 
 
 def as_flag(value: Any) -> bool | None:

@@ -8,6 +8,10 @@ LONGEST_ROW = 20_000_000  # characters
 csv.field_size_limit(LONGEST_ROW)
 
 
+class Unbalanced(list[str]):
+    """The cells of one line whose quotation marks break the rules."""
+
+
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     source = iter(lines)
     again: deque[str] = deque()
@@ -30,7 +34,7 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
             first, *rest = taken
             taken.clear()
             again.extendleft(reversed(rest))
-            yield [_unquoted(cell) for cell in first.rstrip("\r\n").split(separator)]
+            yield Unbalanced(map(_unquoted, first.rstrip("\r\n").split(separator)))
 
 
 def _unquoted(cell: str) -> str:

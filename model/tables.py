@@ -1,20 +1,22 @@
 """Reads tables as people save them, a row at a time: Parquet, JSON Lines, CSV and Excel."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
 
 from model.cells import as_date, as_flag, as_list, as_text, leading_numbers
-from model.delimited import LONGEST_ROW, split_rows
+from model.delimited import LONGEST_ROW, Unbalanced, split_rows
 from model.errors import NewsmeshError
 
 HEADER_WITHIN = 100  # rows
 SEPARATORS = ",;\t|"
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save, the surest first
 SAMPLE_BYTES = 1 << 20
 LARGEST_JSON_ARRAY = 50_000_000  # bytes; unlike JSON Lines, it has to be read whole
 
@@ -39,6 +41,10 @@ class Column:
 class Row:
     number: int  # as a spreadsheet or an editor shows it
     values: dict[str, Any]  # by column name: str, datetime in UTC or None, bool or None, list of str
+    sheet: str = ""  # named from a workbook's second table on
+
+    def refused(self, reason: str) -> "BadRow":
+        return BadRow(self.number, f"{reason} (sheet {self.sheet})" if self.sheet else reason)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +73,9 @@ def read_table(
                 else:
                     values[column.name] = _READERS[column.kind](value)
         except ValueError as error:
-            yield BadRow(row.number, f"'{column.name}' {error}")
+            yield row.refused(f"'{column.name}' {error}")
         else:
-            yield Row(row.number, values)
+            yield Row(row.number, values, row.sheet)
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {"text": as_text, "flag": as_flag, "list": as_list}
@@ -143,7 +149,7 @@ class _Table:
                 continue
             read += 1
             for row in self._grid(top, rows, delimited=False):
-                yield BadRow(row.number, f"{row.reason} (sheet {title})") if isinstance(row, BadRow) else row
+                yield replace(row, sheet=title) if read > 1 and isinstance(row, Row) else row
         if not read:
             self._header(others)
 
@@ -165,10 +171,10 @@ class _Table:
 
         # The sample may end halfway through a UTF-16 line break.
         even = sample + b"\0" * (len(sample) % 2)
-        guess = from_bytes(even, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-        if guess is None:
+        possible = {match.encoding for match in from_bytes(even, cp_isolation=ENCODINGS, threshold=math.inf)}
+        if not possible:
             raise TableError(f"{self.name} is not Parquet, Excel, or CSV or JSON Lines in UTF-8.")
-        return guess.encoding
+        return min(possible, key=ENCODINGS.index)
 
     def _lines(self, encoding: str) -> Iterator[str]:
         with self.path.open(encoding=encoding, errors="surrogateescape", newline="") as file:
@@ -202,7 +208,9 @@ class _Table:
         for number, cells in enumerate(chain(top[start + 1 :], rest), start + 2):
             if _is_empty(cells) or cells == header:
                 continue
-            if delimited and (len(cells) < needed or not _is_empty(cells[len(header) :])):
+            if isinstance(cells, Unbalanced) and len(cells) != len(header):
+                yield BadRow(number, "a quotation mark in it is not closed")
+            elif delimited and (len(cells) < needed or not _is_empty(cells[len(header) :])):
                 yield BadRow(number, f"it has {len(cells)} cells, and the header has {len(header)}")
             else:
                 yield Row(number, {column: cells[at] for column, at in found.items() if at < len(cells)})

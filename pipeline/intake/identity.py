@@ -93,34 +93,43 @@ def same_article(new: Incoming, old: Article, shared: set[str], from_file: bool)
     if "entry" in shared:
         return True
     apart = abs(new.claimed - old.claimed) if new.claimed and old.claimed else None
+    later_edition = apart is not None and apart >= EDITION
     same_title = words(new.title) == words(old.title)
+    same_figures = figures(new.title) == figures(old.title)
     related_titles = same_title or contained(keywords(new.title), keywords(old.title)) >= 0.6
     overlap = text_overlap(new.text, old.text)
+    distinctive = len(words(new.text, DISTINCTIVE_WORDS)) >= DISTINCTIVE_WORDS
+    same_text = distinctive and overlap >= 0.9
 
     if "url" in shared:
-        if apart is not None and apart >= EDITION and overlap < 0.9:
+        if later_edition:
             rewritten = new.whole and old.whole and overlap < 0.5
-            return related_titles and figures(new.title) == figures(old.title) and not rewritten
+            return (related_titles and same_figures and not rewritten) or (same_text and same_figures)
         same_moment = apart == timedelta(0) and not from_file
         return related_titles or overlap >= 0.5 or "guid" in shared or same_moment
 
+    # Feeds change their addresses, but a file that lists two means two.
+    if from_file and new.url and old.url and canonical_url(new.url) != canonical_url(old.url):
+        return False
+
     if "guid" in shared:
         # Some feeds number their items by position, so a GUID needs a second witness.
-        respelt = only_respelt(new.title, old.title) and (apart is None or apart < EDITION or overlap >= 0.9)
-        return respelt or (related_titles and (apart == timedelta(0) or overlap >= 0.9))
+        if only_respelt(new.title, old.title):
+            return not later_edition or same_text
+        return related_titles and (same_text or (apart == timedelta(0) and overlap >= 0.5))
 
     # What is left is the same outlet with the same title and day, or with the same text.
-    if new.url and old.url:
-        if host_of(new.url) != host_of(old.url):
-            return False
-        if from_file and canonical_url(new.url) != canonical_url(old.url):
-            return False  # feeds change their addresses, but a file that lists two means two
+    if new.url and old.url and host_of(new.url) != host_of(old.url):
+        return False
     same_day = "headline" in shared and apart is not None
     if "body" in shared:
-        close = apart is None or apart < timedelta(hours=12)
-        distinctive = not from_file and len(words(new.text, DISTINCTIVE_WORDS)) >= DISTINCTIVE_WORDS
-        respelt = same_title or (not from_file and only_respelt(new.title, old.title))
-        return respelt and (close or same_day or distinctive)
+        close = same_day or apart is None or apart < timedelta(hours=12)
+        if from_file:
+            return same_title and close
+        # A text that is about neither title is a cookie notice or the like, and proves nothing.
+        about = all(contained(keywords(title), keywords(new.text)) >= 0.6 for title in (new.title, old.title))
+        reworded = distinctive and about and related_titles and same_figures and close
+        return reworded or (only_respelt(new.title, old.title) and (close or distinctive))
     if not new.text or not old.text:
         return same_day or (apart is None and not new.text and not old.text)
     return overlap >= 0.8 and new.whole != old.whole

@@ -135,9 +135,9 @@ def _incoming(row: Row | BadRow) -> Incoming | BadRow:
         return row
     title, text, url = " ".join(row.values["title"].split()), row.values["text"], row.values["url"]
     if not title and not text:
-        return BadRow(row.number, "it has neither a title nor a text")
+        return row.refused("it has neither a title nor a text")
     if len(title) > LONGEST_TITLE or len(text) > LONGEST_TEXT:
-        return BadRow(row.number, f"its title is over {LONGEST_TITLE:,} characters or its text over {LONGEST_TEXT:,}")
+        return row.refused(f"its title is over {LONGEST_TITLE:,} characters or its text over {LONGEST_TEXT:,}")
     return Incoming(
         title=title or shorten(text[:200], 100, placeholder="…"),
         text=text,

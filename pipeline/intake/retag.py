@@ -18,8 +18,8 @@ def retag(archive: Archive, workers: Workers, progress: Callable[[int, int | Non
     def outdated() -> Iterator[Article]:
         for start in range(0, len(ids), BATCH_ARTICLES):
             with archive.read() as cursor:
-                articles = read_articles(cursor, ids[start : start + BATCH_ARTICLES])
-            yield from articles.values()
+                articles = read_articles(cursor, batch := ids[start : start + BATCH_ARTICLES])
+            yield from (articles[number] for number in batch if number in articles)
 
     done = retagged = 0
     for articles, results in tag_ahead(workers, in_batches(outdated())):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA
 
 WORD = re.compile(r"\w+")
 FIGURE = re.compile(r"\d+")
@@ -52,4 +52,9 @@ def figures(text: str) -> set[str]:
 
 def only_respelt(one: str, other: str) -> bool:
     """Whether two titles differ by no more than typing mistakes. "Update 3" is no misspelling of "Update 4"."""
-    return figures(one) == figures(other) and fuzz.ratio(" ".join(words(one)), " ".join(words(other))) >= 90
+    mine, theirs = words(one), words(other)
+    if len(mine) != len(theirs):
+        slips = OSA.distance("".join(mine), "".join(theirs)) <= 1
+    else:
+        slips = all(OSA.distance(word, its) <= 1 + len(word) // 7 for word, its in zip(mine, theirs, strict=True))
+    return slips and figures(one) == figures(other)
