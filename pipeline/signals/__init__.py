@@ -1,0 +1,1 @@
+"""What deserves attention today: unusual rises, priority diseases and leading topics."""

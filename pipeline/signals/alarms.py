@@ -1,0 +1,176 @@
+"""Replays the timeline day by day, and tests every heading for more stories than chance would bring."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import betainc
+
+from pipeline.signals.timeline import WINDOWS, Timeline, stable_order
+
+MIN_STORIES = 3
+MIN_RATIO = 1.5  # a rise must be clearly beyond this multiple of the usual, however many stories there are
+NOTABLE = 0.02  # a p-value below which a heading may lend its name to a signal, though it cannot raise one
+
+_RECENT = 64  # days of counts kept for each heading, enough for the longest window
+_WEEKDAY_PRIOR = 3  # stories' worth of belief that a heading has no weekday of its own
+_WINDOWS = np.array(WINDOWS)
+
+
+@dataclass(frozen=True, slots=True)
+class Excess:
+    """A heading's most surprising window on one day."""
+
+    column: int
+    window: int
+    stories: int
+    history: int  # its stories before the window
+    chance: float  # that any one of its stories would fall in the window, were it MIN_RATIO times as frequent there
+    clumping: float
+    p: float
+    limit: float  # the p-value below which it is an alarm
+
+    @property
+    def alarming(self) -> bool:
+        return self.p < self.limit
+
+    def p_with(self, stories: int) -> float:
+        """The p-value if the window held only so many stories."""
+        return float(_tail(stories, self.history, self.chance, self.clumping)) if stories >= MIN_STORIES else 1.0
+
+
+def scan(
+    timeline: Timeline,
+    topics: csr_array,
+    families: np.ndarray,
+    budgets: np.ndarray,
+    clumping: dict[int, float],
+    start: int,
+) -> Iterator[tuple[int, list[Excess]]]:
+    """For each day from `start` with an alarm, all its notable excesses.
+
+    `topics` has a row for each story and a column for each heading; rows forgotten by `start` may be empty. Each
+    column is in one of the `families`, whose members share its daily budget of false alarms. `clumping` is by week
+    since 1970, and is filled in where it is missing.
+    """
+    history = _History(timeline, topics)
+    for place, day in enumerate(timeline.days.tolist()):
+        if day <= start - _RECENT or not history.move_to(place, day) or day < start:
+            continue
+        if day // 7 not in clumping:
+            clumping[day // 7] = history.clumping(day // 7 * 7)
+        if found := history.test(day, clumping[day // 7]):
+            tested = np.bincount(families[history.totals >= MIN_STORIES], minlength=len(budgets))
+            limits = (budgets / np.maximum(tested, 1))[families[found[0]]]
+            if (found[-1] < limits).any():
+                yield day, list(map(Excess, *(values.tolist() for values in (*found, limits))))
+
+
+def _tail(
+    stories: np.ndarray | int, history: np.ndarray | int, chance: np.ndarray | float, clumping: float
+) -> np.ndarray:
+    """The binomial probability of so many stories or more in the window, with a clump of stories counted as one."""
+    return betainc(stories / clumping, history / clumping + 1, chance)
+
+
+class _History:
+    """What is known of every heading on the day that the replay has reached."""
+
+    def __init__(self, timeline: Timeline, topics: csr_array) -> None:
+        self._timeline, self._topics, width = timeline, topics, topics.shape[1]
+        self._sizes = np.diff(topics.indptr)
+        tagged = np.flatnonzero(self._sizes)
+        self._leaving = tagged[stable_order(timeline.forgotten[tagged])]
+        self._leaving_topics = topics[self._leaving]
+        self._left_by = np.searchsorted(timeline.forgotten[self._leaving], np.arange(len(timeline.days)), "right")
+        self._entered = self._left = 0
+
+        self._by_stratum = np.zeros((width, timeline.strata), np.float32)  # stories not yet forgotten
+        self.totals = np.zeros(width, np.int64)
+        # Counted stories of the latest days, each day in a slot that a later one reuses.
+        self._recent = np.zeros((width, _RECENT), np.float32)
+        self._recent_day = np.full(_RECENT, np.iinfo(np.int32).min, np.int64)
+        self._recent_volume = np.zeros(_RECENT, np.float32)
+        self._active = np.empty(0, np.int64)
+
+    def move_to(self, place: int, day: int) -> bool:
+        """Take in the day's stories and forget old ones. Says whether any heading has a story that counts."""
+        timeline, topics = self._timeline, self._topics
+        first, end, left = timeline.rows_before(day), timeline.rows_before(day + 1), self._left_by[place]
+        self._add(topics, self._entered, end, slice(self._entered, end), 1)
+        self._add(self._leaving_topics, self._left, left, self._leaving[self._left : left], -1)
+        self._entered, self._left = end, left
+
+        counted = timeline.counted[first:end]
+        columns = topics.indices[topics.indptr[first] : topics.indptr[end]][counted.repeat(self._sizes[first:end])]
+        counts, slot = np.bincount(columns, minlength=len(self.totals)), place % _RECENT
+        self._recent[:, slot], self._recent_day[slot], self._recent_volume[slot] = counts, day, counted.sum()
+        self._active = np.flatnonzero((counts > 0) & (self.totals >= MIN_STORIES))
+        return len(self._active) > 0
+
+    def test(self, day: int, clumping: float) -> tuple[np.ndarray, ...]:
+        """The fields of `Excess` up to `p`, for the notable ones among the headings with a story on this day."""
+        ages = (day - self._recent_day)[:, None]
+        before = (ages >= _WINDOWS) & (ages < _RECENT)
+        spans = np.hstack([ages < _WINDOWS, before, before & (ages % 7 < _WINDOWS)]).astype(np.float32)
+        stories, earlier, same_weekdays = np.split(self._recent[self._active] @ spans, 3, axis=1)
+        _, volume, weekday_volume = np.split(self._recent_volume @ spans, 3)
+
+        # Were nothing happening, each of a stratum's stories would be as likely as any other to lie in the window.
+        # Treating the strata as one binomial with their mean chance errs on the side of silence.
+        shares = self._window_shares(day)
+        weights = np.vstack([shares, shares > 0]).T.astype(np.float32)
+        inside, total = np.split(self._by_stratum[self._active] @ weights, 2, axis=1)
+        usual = earlier * (weekday_volume / np.maximum(volume, 1))
+        weekday = np.maximum((same_weekdays + _WEEKDAY_PRIOR) / (usual + _WEEKDAY_PRIOR), 1)
+        odds = MIN_RATIO * weekday * inside / np.maximum(total - inside, 1e-6)
+        history = total - stories
+
+        # No count within 1.5 standard deviations is notable, and the tail is the costly part.
+        mean = odds * history
+        rows, windows = np.nonzero((stories >= MIN_STORIES) & (stories > mean + 1.5 * np.sqrt(mean * clumping)))
+        if not len(rows):
+            return ()
+        stories, history, odds = (values[rows, windows].astype(float) for values in (stories, history, odds))
+        chance = odds / (1 + odds)
+        p = _tail(stories, history, chance, clumping)
+        order = np.lexsort((p, rows))
+        best = order[(np.diff(rows[order], prepend=-1) > 0) & (p[order] < NOTABLE)]
+        counts = stories[best].astype(int), history[best].astype(int)
+        return (
+            self._active[rows[best]],
+            _WINDOWS[windows[best]],
+            *counts,
+            chance[best],
+            np.full(len(best), clumping),
+            p[best],
+        )
+
+    def clumping(self, week_start: int) -> float:
+        """How many times the variance of independent stories the typical heading showed in the 28 days before."""
+        slots = (self._recent_day < week_start) & (self._recent_day >= week_start - 28) & (self._recent_volume > 0)
+        counts, volume = self._recent[:, slots], self._recent_volume[slots]
+        counts = counts[counts.sum(axis=1) >= 10]
+        # In a small archive, the few headings with enough stories are those of the last signal.
+        if len(counts) < 100 or len(volume) < 7:
+            return 1.0
+        expected = counts.sum(axis=1, keepdims=True) * (volume / volume.sum())
+        return max(
+            1.0, round(float(np.median(((counts - expected) ** 2 / expected).sum(axis=1))) / (len(volume) - 1), 2)
+        )
+
+    def _window_shares(self, day: int) -> np.ndarray:
+        """For each window and stratum, the part of its remembered stories that lies in the window."""
+        timeline = self._timeline
+        through = timeline.counted_through(day - np.array([0, *WINDOWS]))
+        # A morning's few stories must not raise what the whole day's news would not.
+        due = timeline.still_to_come() if day == timeline.today else 0
+        return (through[0] - through[1:] + due) / np.maximum(timeline.remembered(day) + due, 1)
+
+    def _add(self, topics: csr_array, start: int, end: int, rows: slice | np.ndarray, sign: int) -> None:
+        columns = topics.indices[topics.indptr[start] : topics.indptr[end]]
+        if len(columns):
+            cells = columns * np.int64(self._timeline.strata) + self._timeline.stratum[rows].repeat(self._sizes[rows])
+            np.add.at(self._by_stratum.reshape(-1), cells, np.float32(sign))
+            self.totals += sign * np.bincount(columns, minlength=len(self.totals))

@@ -1,0 +1,100 @@
+"""Which headings each story falls under, and how well each heading would name an event."""
+
+from enum import IntEnum
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from model.mesh.vocabulary import Vocabulary
+from pipeline.search.index import Index
+
+_HAZARDS = (
+    "B01.300",  # fungi
+    "B03",  # bacteria
+    "B04",  # viruses
+    "D20.888",  # venoms
+    "D23.946",  # biological toxins
+    "D26.878",  # illicit drugs
+    "D27.888",  # pollutants, pesticides and poisons
+    "F01.145.126.980",  # self-harm
+    "G01.906.595",  # heat and cold
+    "G16.500.275.063.725",  # weather
+    "N06.230.100",  # disasters
+    "N06.850.135",  # accidents
+    "N06.850.460",  # pollution and contamination
+    "N06.850.601",  # food safety
+)
+_SYMPTOMS = "C23"  # with such generalities as Death and Chronic Disease
+_BACKGROUND = ("Z", "M01.060")  # places and age groups
+_BROAD = 40  # narrower headings
+
+
+class Rank(IntEnum):
+    """The lowest makes the best name."""
+
+    DISEASE = 0
+    HAZARD = 1
+    SUBJECT = 2
+    BACKGROUND = 3
+
+
+def rank_of(vocabulary: Vocabulary, ui: str) -> Rank:
+    heading = vocabulary[ui]
+    if any(number.startswith(("C", "F03")) and not number.startswith(_SYMPTOMS) for number in heading.tree_numbers):
+        return Rank.DISEASE
+    if heading.is_in(*_HAZARDS):
+        return Rank.HAZARD
+    return Rank.BACKGROUND if heading.is_in(*_BACKGROUND) else Rank.SUBJECT
+
+
+@lru_cache(maxsize=2**14)
+def is_broad(vocabulary: Vocabulary, ui: str) -> bool:
+    """Whether the heading, like Neoplasms or Virus Diseases, covers many unrelated events."""
+    return len(vocabulary.descendants(ui)) > _BROAD
+
+
+class Headings:
+    """A matrix with a row for each article and a column for each heading that it has or falls under."""
+
+    def __init__(self, index: Index, articles: np.ndarray, wanted: np.ndarray) -> None:
+        """Rows that are not `wanted` are left empty."""
+        postings, self.vocabulary = index.headings, index.vocabulary
+        self.uis, self.ranks, lineages = _lineages(self.vocabulary, tuple(postings.names))
+        self._columns = {ui: column for column, ui in enumerate(self.uis)}
+        sizes = np.bincount(postings.articles, minlength=len(index.story) + 1)  # the added row is an empty one
+        own = csr_array(
+            (np.ones(len(postings.codes), bool), postings.codes, np.append(0, sizes.cumsum()).astype(np.int32)),
+            shape=(len(sizes), len(postings.names)),
+        )
+        self.matrix = own[np.where(wanted, articles, len(index.story))] @ lineages
+
+    def rows(self, ui: str) -> np.ndarray:
+        """In rising order."""
+        start, end = self._by_column.indptr[self._columns[ui] : self._columns[ui] + 2]
+        return self._by_column.indices[start:end]
+
+    def counts(self, rows: np.ndarray) -> np.ndarray:
+        """How many of these rows each column has."""
+        return np.bincount(self.matrix[rows].indices, minlength=len(self.uis))
+
+    @cached_property
+    def _by_column(self) -> csr_array:
+        return self.matrix.T.tocsr()
+
+
+@lru_cache(maxsize=2)
+def _lineages(vocabulary: Vocabulary, assigned: tuple[str, ...]) -> tuple[list[str], np.ndarray, csr_array]:
+    """The columns' headings and ranks, and for each assigned heading its own column and those of its ancestors."""
+    lineages = [_lineage(vocabulary, ui) for ui in assigned]
+    uis = sorted({ui for lineage in lineages for ui in lineage})
+    column_of = {ui: column for column, ui in enumerate(uis)}
+    columns = np.array([column_of[ui] for lineage in lineages for ui in lineage], np.int32)
+    ends = np.cumsum([0, *map(len, lineages)], dtype=np.int32)
+    matrix = csr_array((np.ones(len(columns), bool), columns, ends), shape=(len(assigned), len(uis)))
+    return uis, np.array([rank_of(vocabulary, ui) for ui in uis], np.int64), matrix
+
+
+@lru_cache(maxsize=2**16)
+def _lineage(vocabulary: Vocabulary, ui: str) -> tuple[str, ...]:
+    return (ui, *vocabulary.ancestors(ui)) if ui in vocabulary else ()

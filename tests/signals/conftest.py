@@ -1,0 +1,1 @@
+from tests.trends.conftest import desk  # noqa: F401
