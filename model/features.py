@@ -8,9 +8,8 @@ loads without building a dictionary, and holds no text.
 import re
 import unicodedata
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -33,16 +32,28 @@ _WORD_OR_STOP = re.compile(r"([^\W_]+)|[.,;:!?()\[\]|–—]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
-@lru_cache(maxsize=1 << 18)
-def _hashes(token: str) -> bytes:
+class _Memo(dict[str, bytes]):
+    """A cache that starts again when it is full. It is twice as fast as `lru_cache`, which reorders on every hit."""
+
+    def __init__(self, compute: Callable[[str], bytes], size: int) -> None:
+        self._compute, self._size = compute, size
+
+    def __missing__(self, key: str) -> bytes:
+        if len(self) >= self._size:
+            self.clear()
+        value = self._compute(key)
+        if len(key) <= 40:
+            self[key] = value
+        return value
+
+
+def _hash_token(token: str) -> bytes:
     """The packed hashes of what stands between two spaces. Words have even hashes and phrases odd ones."""
     token = token.lower() if token.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", token)).lower()
-    words = [token] if token.isalnum() else _WORD_OR_STOP.findall(token)
-    return b"".join([_word_hash(word) for word in words])
+    return _word_hash(token) if token.isalnum() else b"".join(map(_word_hash, _WORD_OR_STOP.findall(token)))
 
 
-@lru_cache(maxsize=1 << 17)
-def _word_hash(word: str) -> bytes:
+def _hash_word(word: str) -> bytes:
     if word in STOP_WORDS:
         return b""
     if not word or (word.isdigit() and len(word) > 2):
@@ -50,6 +61,10 @@ def _word_hash(word: str) -> bytes:
     # A stemmer must not be shared between threads, and a new one costs less than a lock.
     stem = Stemmer.Stemmer("english", 0).stemWord(word)
     return (zlib.crc32(stem.encode()) & 0xFFFFFFFE or 2).to_bytes(4, "little")
+
+
+_hashes = _Memo(_hash_token, 400_000).__getitem__
+_word_hash = _Memo(_hash_word, 200_000).__getitem__
 
 
 @dataclass(frozen=True, slots=True)

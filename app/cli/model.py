@@ -1,6 +1,6 @@
 """Commands that look after the model and MeSH. They run in this process, whether or not the server is up."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -214,7 +214,7 @@ def _store() -> "ModelStore":
 def _stages() -> Iterator[Progress]:
     """One progress bar after another, for work that passes through named stages."""
     with ExitStack() as shown:
-        bars = {}
+        bars: dict[str, Callable[[int, int | None], None]] = {}
 
         def progress(stage: str, done: int, total: int | None) -> None:
             if stage not in bars:

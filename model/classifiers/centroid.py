@@ -136,7 +136,7 @@ class CentroidSums:
         levels = np.rint(scale_rows(totals, 255 / heaviest).data).astype(np.uint8)
         by_term = keep_values(with_values(totals, levels), levels > 0).T.tocsr()
         return Centroids(
-            features, [uis[row] for row in rows], by_term, heaviest / 255, self.support[rows], self.records
+            features, [uis[row] for row in rows.tolist()], by_term, heaviest / 255, self.support[rows], self.records
         )
 
 

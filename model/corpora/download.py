@@ -36,7 +36,7 @@ def download_pubmed(address: str, folder: Path, updates: bool = False, progress:
             if part == "baseline" and not names:
                 raise NewsmeshError(f"{listing} lists no baseline files.")
             urls += [listing + name for name in sorted(set(names))]
-        files = []
+        files: list[Path] = []
         for url in urls:
             progress("Downloading", len(files), len(urls))
             files.append(folder / url.rpartition("/")[2])

@@ -1,5 +1,6 @@
 """Any file of labelled texts, whatever its format, and the order in which several apply."""
 
+import codecs
 import re
 import zlib
 from collections.abc import Iterator, Sequence
@@ -36,15 +37,17 @@ def read_file(path: Path, vocabulary: Vocabulary) -> Iterator[Record]:
     """The file's records as they stand, revisions included."""
     try:
         with open_bytes(path) as file:
-            start = file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
+            sample = file.read(4096)
     except (OSError, EOFError, zlib.error) as error:
         raise NewsmeshError(f"{path} cannot be read: {error}") from error
-    if start.startswith(b"<"):
-        if b"<PubmedArticleSet" not in start:
+    encoding = "utf-16" if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    start = sample.decode(encoding, "replace").lstrip()
+    if start.startswith("<"):
+        if "<PubmedArticleSet" not in start:
             raise NewsmeshError(f"{path.name} is not PubMed XML: it has no PubmedArticleSet.")
         return read_pubmed(path)
-    if re.search(rb"^PMID- ", start, re.MULTILINE) and not start.startswith((b"{", b"PAR1")):
-        return read_nbib(path, vocabulary)
+    if re.search(r"^PMID- ", start, re.MULTILINE) and not start.startswith("PAR1"):
+        return read_nbib(path, vocabulary, encoding)
     return read_labelled(path, vocabulary)
 
 

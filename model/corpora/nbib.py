@@ -13,13 +13,13 @@ from model.mesh.vocabulary import Vocabulary
 _FIELD = re.compile(r"([A-Z]{2,4}) {0,2}-(?: |$)(.*)")
 
 
-def read_nbib(path: Path, vocabulary: Vocabulary) -> Iterator[Record]:
+def read_nbib(path: Path, vocabulary: Vocabulary, encoding: str) -> Iterator[Record]:
     """The format gives headings by name. A name that this MeSH does not know is passed on as it stands."""
     fields: dict[str, list[str]] = defaultdict(list)
     values = [""]
-    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", errors="replace") as lines:
+    with io.TextIOWrapper(open_bytes(path), encoding=encoding, errors="replace") as lines:
         for line in lines:
-            if field := _FIELD.match(line):
+            if field := _FIELD.match(line.removeprefix("\ufeff")):
                 if field[1] == "PMID" and fields:
                     yield _record(fields, vocabulary)
                     fields.clear()

@@ -26,7 +26,7 @@ def read_pubmed(path: Path) -> Iterator[Record]:
 
 
 def _record(article: etree._Element) -> Record:
-    mesh, major, qualifiers = [], {}, []
+    mesh, major, qualifiers = [], [], []
     for name in _HEADINGS(article):
         if name.tag == "DescriptorName":
             mesh.append(name.get("UI") or name.text or "")
@@ -34,7 +34,7 @@ def _record(article: etree._Element) -> Record:
             qualifiers.append(f"{mesh[-1]}/{name.get('UI') or name.text}")
         # A heading is also a major topic when one of its subheadings is starred.
         if mesh and name.get("MajorTopicYN") == "Y":
-            major[mesh[-1]] = None
+            major.append(mesh[-1])
     return Record(
         id=_PMID(article).strip(),
         title=_TITLE(article),
@@ -42,7 +42,7 @@ def _record(article: etree._Element) -> Record:
             etree.tostring(part, method="text", encoding=str, with_tail=False) for part in _ABSTRACT(article)
         ),
         mesh=tuple(mesh),
-        major=tuple(major),
+        major=tuple(dict.fromkeys(major)),
         year=year_in(_DATE(article)),
         qualifiers=tuple(qualifiers),
         cited=tuple(_CITED(article)),

@@ -5,14 +5,22 @@ from dataclasses import dataclass
 
 from model.classifiers.base import Classifier, Tagging
 from model.corpora.records import Record
-from model.evaluation.majors import MajorRanking, rank_majors
-from model.evaluation.scores import Tally, depth_tally, exploded, heading_pairs, ignored_headings, tally_by_heading
+from model.evaluation.majors import MajorRanking, major_scores, rank_majors
+from model.evaluation.scores import (
+    Pair,
+    Tally,
+    depth_tally,
+    exploded,
+    heading_pairs,
+    ignored_headings,
+    tally_by_heading,
+)
 from model.evaluation.sweep import CUTOFFS, Sweep
 from model.mesh.vocabulary import Vocabulary
 from model.training.options import Progress, no_progress
 
 # The NewsMeSH paper's five. A text is on a topic if its reference headings lie under one heading of every group.
-TOPICS = {
+TOPICS: dict[str, list[tuple[str, ...]]] = {
     "Mental health": [("Mental Health", "Mental Disorders", "Mental Health Services")],
     "Diabetes": [("Diabetes Mellitus",)],
     "Coronavirus": [("Coronavirus", "Coronavirus Infections")],
@@ -67,9 +75,17 @@ def analyse(
         all_headings.add(found, set(record.mesh) - ignored)
         if record.major is not None:
             major_headings.add([heading for heading in found if heading.major], record.major)
-            rankings.append((record, {h.ui: h.major + h.score for h in tagging.headings if h.ui in record.mesh}))
+            rankings.append((record, major_scores(record, tagging)))
 
     pairs = heading_pairs(records, taggings)
+    faulty = [(ui, tally) for ui, tally in tally_by_heading(pairs).items() if tally.errors]
+    worst = sorted(faulty, key=lambda item: -item[1].errors)[:WORST_HEADINGS]
+    return Analysis(
+        all_headings, major_headings, rank_majors(rankings), topic_results(records, pairs, vocabulary), worst
+    )
+
+
+def topic_results(records: Sequence[Record], pairs: Sequence[Pair], vocabulary: Vocabulary) -> list[TopicResult]:
     reached = [exploded(vocabulary, record.mesh) for record in records]
     topics = []
     for name, groups in TOPICS.items():
@@ -77,6 +93,4 @@ def analyse(
         on_topic = [pair for pair, uis in zip(pairs, reached, strict=True) if all(uis & group for group in wanted)]
         by_depth = tuple(depth_tally(vocabulary, on_topic, depth) for depth in TOPIC_DEPTHS)
         topics.append(TopicResult(name, len(on_topic), Tally.of(on_topic), by_depth))
-    faulty = [(ui, tally) for ui, tally in tally_by_heading(pairs).items() if tally.errors]
-    worst = sorted(faulty, key=lambda item: -item[1].errors)[:WORST_HEADINGS]
-    return Analysis(all_headings, major_headings, rank_majors(rankings), topics, worst)
+    return topics

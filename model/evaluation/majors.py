@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import comb
 from statistics import fmean
 
+from model.classifiers.base import Tagging
 from model.corpora.records import Record
 
 CHANCE = 0.05
@@ -16,6 +17,11 @@ def leading_count(headings: int, majors: int) -> int:
     return next(
         k for k in range(majors, headings + 1) if comb(headings - majors, k - majors) / comb(headings, k) >= CHANCE
     )
+
+
+def major_scores(record: Record, tagging: Tagging) -> dict[str, float]:
+    """How a classifier ranks the record's headings: those that it calls major first, and then by score."""
+    return {heading.ui: heading.major + heading.score for heading in tagging.headings if heading.ui in record.mesh}
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,6 +21,6 @@ def render_report(
     """Without an analysis, as for a set that names only a disease and a country, there are only the scores."""
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
-    template.globals |= {"CUTOFFS": CUTOFFS, "DEPTHS": DEPTHS, "EXACT": EXACT, "MEANINGS": MEANINGS}
-    template.globals |= {"TOPICS": TOPICS, "TOPIC_DEPTHS": TOPIC_DEPTHS}
+    template.globals.update(CUTOFFS=CUTOFFS, DEPTHS=DEPTHS, EXACT=EXACT, MEANINGS=MEANINGS)
+    template.globals.update(TOPICS=TOPICS, TOPIC_DEPTHS=TOPIC_DEPTHS)
     return template.render(title=title, facts=facts, scores=scores, analysis=analysis, vocabulary=vocabulary)

@@ -10,7 +10,7 @@ from model.mesh.vocabulary import Vocabulary
 
 EXACT = 0  # stands beside the depths for the headings themselves
 DEPTHS = (1, 2, 3, 4, 5, 6, 7, EXACT)
-CUTOFFS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+CUTOFFS = (0.05, 0.1, 0.12, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 class Sweep:

@@ -4,7 +4,7 @@ Nothing here holds more than a shard of records. What grows with a corpus is two
 have been seen, and which rows are current.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -52,12 +52,16 @@ class Shard:
 
     def records(self) -> Iterator[Record]:
         for row in self.read().to_pylist():
-            yield Record(**{name: tuple(value) if isinstance(value, list) else value for name, value in row.items()})
+            yield Record(**row | {name: tuple(value) for name, value in row.items() if isinstance(value, list)})
 
 
 @dataclass(frozen=True, slots=True)
 class Corpus:
     shards: tuple[Shard, ...]
+
+    @classmethod
+    def of(cls, shards: Iterable[Shard]) -> "Corpus":
+        return cls(tuple(filter(len, shards)))
 
     def __len__(self) -> int:
         return sum(map(len, self.shards))
@@ -74,13 +78,13 @@ class Corpus:
             chosen = np.diff(np.arange(before, before + len(shard) + 1) * limit // total) > 0
             shards.append(shard.where(chosen))
             before += len(shard)
-        return Corpus(tuple(filter(len, shards)))
+        return Corpus.of(shards)
 
     def latest_year(self) -> int:
         return max((int(shard.years().max()) for shard in self.shards), default=0)
 
     def of_years(self, years: range) -> "Corpus":
-        return Corpus(tuple(filter(len, (shard.where(np.isin(shard.years(), years)) for shard in self.shards))))
+        return Corpus.of(shard.where(np.isin(shard.years(), years)) for shard in self.shards)
 
     def records(self) -> list[Record]:
         return [record for shard in self.shards for record in shard.records()]
@@ -126,7 +130,7 @@ def spool(files: Sequence[Path], scratch: Path, runner: Runner, progress: Progre
             news.append(Shard(piece.path, BitMap(np.flatnonzero(piece.wanted & (piece.pmids == 0)).tolist())))
             unknown |= piece.unknown
         progress("Reading files", done, len(files))
-    return Spooled(*(Corpus(tuple(filter(len, reversed(shards)))) for shards in (medline, news)), frozenset(unknown))
+    return Spooled(Corpus.of(reversed(medline)), Corpus.of(reversed(news)), frozenset(unknown))
 
 
 def _parse(file: Path, stem: Path) -> list[_Parsed]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
@@ -21,7 +22,7 @@ from model.training.options import Learner, Progress, no_progress
 MIN_EXAMPLES = 20  # with the heading, and as many without
 _MOST_EXAMPLES = 4000  # a few dozen predictors need no more
 
-Estimator = DecisionTreeClassifier | LogisticRegression | RandomForestClassifier
+Estimator: TypeAlias = DecisionTreeClassifier | LogisticRegression | RandomForestClassifier
 
 
 def new_estimator(learner: Learner) -> Estimator:
