@@ -13,6 +13,7 @@ from pathlib import Path
 from app.markup import render
 
 NAME = "Eastmere Echo (fictional)"
+MARKER = "is-demo"  # a file in the data folder that holds this outlet's news
 STORIES = tomllib.loads((Path(__file__).parent / "stories.toml").read_text(encoding="utf-8"))
 
 

@@ -1,9 +1,9 @@
 """The one gate in front of the pages, REST, downloads and Atom feeds."""
 
 import base64
+import re
 import secrets
 from contextlib import suppress
-from ipaddress import ip_address
 from urllib.parse import parse_qs, urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.markup import render
+from pipeline.settings import is_loopback
 
 SIGN_IN_DAYS = 30
 LARGEST_FORM = 4096
@@ -22,13 +23,6 @@ PROTECTIVE_HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return ip_address(host or "").is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class Gate:
@@ -65,7 +59,7 @@ class Gate:
         headers = connection.headers
         host = headers.get("host", "")
         # A hostile site can point its own name at 127.0.0.1. With sign-in, it has no cookie under that name.
-        if not self.sign_in and not is_loopback(host.rsplit(":", 1)[0].strip("[]") if host[-1:] != "]" else host[1:-1]):
+        if not self.sign_in and not is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
             return "This server answers only as localhost. To reach it by another name, set NEWSMESH_PUBLIC_URL."
         if "origin" in headers and headers["origin"].partition("://")[2] not in {host, self.public.netloc or host}:
             return "Requests from other sites' pages are refused."
