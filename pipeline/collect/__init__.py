@@ -1,0 +1,1 @@
+"""From a feed's address to articles for the archive: downloading, parsing, extracting and crawling."""

@@ -1,0 +1,17 @@
+"""What the workers run. The parsers are imported only there, to keep the server small and quick to start."""
+
+from collections.abc import Sequence
+
+from pipeline.collect.records import Listing, NoFeed, Page, PageJob, Response
+
+
+def parse_feed(response: Response, zone: str | None) -> Listing | NoFeed:
+    from pipeline.collect import parsing
+
+    return parsing.parse_feed(response, zone)
+
+
+def read_pages(jobs: Sequence[PageJob]) -> list[Page]:
+    from pipeline.collect.extraction import read_page
+
+    return [read_page(job) for job in jobs]
