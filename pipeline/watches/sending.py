@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from apprise import Apprise, NotifyBase, NotifyFormat
+from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat
 from apprise.plugins.custom_json import NotifyJSON
 
 from pipeline.archive import watches as stored
@@ -19,6 +19,8 @@ logging.getLogger("apprise").propagate = False  # its messages can quote a passw
 
 ID_HEADER = "X-Newsmesh-Delivery"
 LONGEST_PAUSE_MINUTES = 60
+# Without this, messages carry Apprise's name, and pictures that the reader's app fetches from the internet.
+SENDER = AppriseAsset(app_id="newsmesh", app_desc="newsmesh", app_url="", image_url_mask="", image_url_logo="")
 
 
 def send_due(archive: Archive, smtp_url: str, now: datetime) -> None:
@@ -54,13 +56,13 @@ def _send(delivery: Delivery, smtp_url: str) -> str | None:
     """What went wrong, if anything."""
     if is_email(delivery.recipient):
         options = urlencode({"to": delivery.recipient, "format": "text"}) + f"&+{ID_HEADER}={delivery.id}"
-        service = smtp_url and Apprise.instantiate(smtp_url + ("&" if "?" in smtp_url else "?") + options)
+        service = smtp_url and Apprise.instantiate(smtp_url + ("&" if "?" in smtp_url else "?") + options, SENDER)
         if not service:
             return "No mail server is set up. Whoever runs newsmesh can name one in NEWSMESH_SMTP_URL."
         failure = "The mail server could not be reached, or refused the message."
     else:
         # Apprise knows the addresses of Teams and Slack by sight.
-        service = Apprise.instantiate(delivery.recipient) or _plain_webhook(delivery)
+        service = Apprise.instantiate(delivery.recipient, SENDER) or _plain_webhook(delivery)
         failure = "The webhook could not be reached, or refused the message."
     body = f"{delivery.body}\n\nMessage {delivery.id}"
     return None if Apprise(service).notify(body, delivery.subject, body_format=NotifyFormat.TEXT) else failure
