@@ -18,7 +18,7 @@ from model.store import ModelStore
 
 # Each module has `load(store, vocabulary)`, and is imported only when its method is asked for.
 _MODULES = {
-    "fusion": "model.classifiers.centroid",
+    "fusion": "model.classifiers.fusion.classifier",
     "centroid": "model.classifiers.centroid",
     "exemplar": "model.classifiers.exemplar",
     "siblings": "model.classifiers.siblings.classifier",

@@ -85,5 +85,7 @@ def _parse(content: str, path: Path, vocabulary: Vocabulary) -> Iterator[Entry]:
             elif name.casefold() != NO_HEADING:
                 raise NewsmeshError(f'{path}, line {number}: MeSH has no heading "{name}". Correct or remove the line.')
         current = tuple(ui for ui in uis if ui in vocabulary)
+        if uis and not current:
+            continue
         for phrase in filter(None, map(str.strip, re.split("[,;]", phrases))):
             yield Entry(phrase, current, hint=sign == "~", own=own)
