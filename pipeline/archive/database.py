@@ -78,7 +78,7 @@ class Archive:
                 cursor = connection.cursor()
                 self._cursors.add(cursor)
             try:
-                yield cursor
+                yield cursor.execute("USE archive")
             except duckdb.FatalException:
                 # After a failed checkpoint, as on a full disk, DuckDB refuses everything until it is opened again.
                 with self._opening:

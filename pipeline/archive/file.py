@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -13,8 +14,15 @@ from model.errors import NewsmeshError
 
 Cursor = duckdb.DuckDBPyConnection
 
+CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "memory_limit": "700MB",
+}
+# Changing one text rewrites the texts of its whole row group, which at the default size takes seconds.
+ROW_GROUP_SIZE = 16_384
 FULL = re.compile(r"No space left|Disk quota exceeded|File too large|not enough space|disk is full", re.IGNORECASE)
-IN_USE = re.compile(r"Could not set lock|used by another process|different configuration|already open", re.IGNORECASE)
+IN_USE = re.compile(r"Could not set lock|used by another process|file handle conflict|already open", re.IGNORECASE)
 
 
 class ArchiveError(NewsmeshError):
@@ -35,11 +43,12 @@ class InUseError(ArchiveError):
 
 
 def connect(path: Path, read_only: bool = False) -> Cursor:
-    config = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "memory_limit": "700MB"}
+    """The file is attached, because only then can its row groups be given a size."""
+    connection = duckdb.connect(config=CONFIG | {"temp_directory": f"{path}.tmp"})
     with plain_errors(path):
-        connection = duckdb.connect(path, read_only=read_only, config=config)
-    connection.execute("SET GLOBAL TimeZone = 'UTC'")
-    return connection
+        connection.execute("SET GLOBAL TimeZone = 'UTC'")
+        _attach(connection, path, "archive", read_only)
+        return connection.execute("USE archive")
 
 
 @contextmanager
@@ -79,11 +88,10 @@ def completed(path: Path) -> Iterator[Path]:
 @contextmanager
 def copied(cursor: Cursor, target: Path) -> Iterator[str]:
     """Copies one moment of the cursor's database to a new file, which stays attached under the name yielded."""
-    [(source,)] = cursor.execute("SELECT current_database()").fetchall()
-    source, name = source.replace('"', '""'), f"copy_{uuid.uuid4().hex}"
-    cursor.execute(f"ATTACH '{str(target).replace(chr(39), chr(39) * 2)}' AS {name} (READ_WRITE)")
+    name = f"copy_{uuid.uuid4().hex}"
+    _attach(cursor, target, name)
     try:
-        cursor.execute(f'COPY FROM DATABASE "{source}" TO {name}')
+        cursor.execute(f"COPY FROM DATABASE archive TO {name}")
         yield name
     finally:
         cursor.execute(f"DETACH {name}")
@@ -96,3 +104,9 @@ def log_of(path: Path) -> Path:
 def remove(path: Path) -> None:
     path.unlink(missing_ok=True)
     log_of(path).unlink(missing_ok=True)
+
+
+def _attach(cursor: Cursor, path: Path, name: str, read_only: bool = False) -> None:
+    quoted = str(path.absolute()).replace("'", "''")
+    options = "READ_ONLY" if read_only else f"ROW_GROUP_SIZE {ROW_GROUP_SIZE}"
+    cursor.execute(f"ATTACH '{quoted}' AS {name} (TYPE duckdb, {options})")

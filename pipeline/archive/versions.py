@@ -51,7 +51,7 @@ def migrate(connection: Cursor, path: Path, version: int) -> None:
         pass
     try:
         with plain_errors(path), connection.cursor() as cursor:
-            cursor.execute("BEGIN")
+            cursor.execute("USE archive; BEGIN")
             for step in MIGRATIONS[version - 1 :]:
                 cursor.execute(step)
             cursor.execute(f"UPDATE format SET version = {current_version()}")

@@ -12,7 +12,8 @@ CREATE TABLE articles (
     url VARCHAR,
     source VARCHAR NOT NULL,         -- the outlet's name
     title VARCHAR NOT NULL,
-    text VARCHAR NOT NULL,
+    -- Compressed, it would take a third of the space, but reading one text would mean unpacking two thousand.
+    text VARCHAR NOT NULL USING COMPRESSION uncompressed,
     whole BOOLEAN NOT NULL,          -- false while the text is only the feed's own summary
     published TIMESTAMP NOT NULL,    -- when it was first seen, if the claimed date is missing or in the future
     claimed TIMESTAMP,               -- the publisher's date
