@@ -7,6 +7,7 @@ from contextlib import suppress
 from urllib.parse import parse_qs, urljoin, urlsplit, urlunsplit
 
 from model.errors import NewsmeshError
+from pipeline.collect.characters import printable
 
 LONGEST = 4000
 SECRET_NAME = r"[\w.-]*(?:token|secret|password|passwd|signature|api_?key|access_?key)|key|auth|pass|pwd|sig"
@@ -20,7 +21,7 @@ NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 def clean_address(typed: str) -> str:
     """The address that a user meant, with its scheme."""
-    address = typed.strip().strip("<>\"'“”").strip()
+    address = printable(typed).strip().strip("<>\"'“”").strip()
     address = re.sub(r"^feed:(?:(?=https?:)|//)", "", address, flags=re.IGNORECASE)
     bare = "://" not in address
     try:
@@ -52,7 +53,7 @@ def resolve_link(link: str, base: str) -> str | None:
     if not link.strip() or len(link) > LONGEST:
         return None
     with suppress(ValueError):
-        parts = urlsplit(address := urljoin(base, link.strip()))
+        parts = urlsplit(address := urljoin(base, printable(link).strip()))
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return without_credentials(address)
     return None

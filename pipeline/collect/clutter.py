@@ -91,7 +91,7 @@ PAYWALL = Notice(
     r"\bto read (?:this|the (?:full|rest of \w+|whole)) (?:article|story)\b[^.]{0,40}\b(?:subscri|log|sign|regist)",
     r"\balready (?:an?|have an?) (?:\w+ )?(?:subscriber|member|account|subscription) ?\?",
     r"\bthis (?:\w+ )?(?:article|story|content|post) is (?:\w+ ){0,3}(?:for|to) (?:\w+ ){0,2}(?:subscribers|members)",
-    r"^\W*(?:subscribers?|members?)[ -]only\b",
+    r"^\W*(?:subscribers?|members?)[ -]only(?: (?:content|article|story)|\W*$)",
     r"\byou(?:['’]ve| have) (?:reached|read|used)\b[^.]{0,40}\b(?:articles?|stories)\b",
     r"(?:^|[.!?] )(?:get|enjoy|unlock)\b[^.]{0,20}\b(?:unlimited|full) (?:digital )?access",
     r"(?:^|[.!?] )(?:subscribe (?:now|today|for|from)|become a (?:\w+ )?subscriber|unlock (?:this|the full) \w+)",

@@ -10,9 +10,9 @@ from lxml import etree
 from lxml.html import HtmlElement
 from trafilatura.settings import Extractor
 
+from model.dates import read_date
 from pipeline.collect import clutter
 from pipeline.collect.addresses import resolve_link
-from pipeline.collect.dates import read_date
 from pipeline.collect.markup import parse_page, plain_title
 from pipeline.collect.records import Page, PageJob, Response
 from pipeline.collect.repeats import is_about
@@ -77,7 +77,9 @@ def read_page(job: PageJob) -> Page:
     if problem := _not_the_article(job, names, text):
         return replace(page, problem=problem)
     if story.paywalled:
-        return replace(page, text=text, problem="The article is behind a paywall.")
+        return replace(
+            page, text=text if 2 * _prose(text) > len(text) else "", problem="The article is behind a paywall."
+        )
     if not _prose(text) and len(text) < SHORTEST and (story.consent or not is_about(text, headline)):
         return replace(
             page, problem="The page shows only a consent notice." if story.consent else "The page has no text."
@@ -90,7 +92,9 @@ def read_page(job: PageJob) -> Page:
 def _story(tree: HtmlElement, narrow: bool) -> clutter.Story:
     if narrow:
         _narrow(tree)
-        etree.strip_elements(tree, "aside", with_tail=False)
+        for aside in tree.findall(".//aside"):
+            if _paragraphs(aside) < CONVINCING:  # a long one may be the story, or an unclosed tag before it
+                aside.drop_tree()
     clutter.prune(tree)
     found = trafilatura.extract(tree, options=FAST) or ""
     story = clutter.story(found)
@@ -102,21 +106,21 @@ def _story(tree: HtmlElement, narrow: bool) -> clutter.Story:
 
 def _narrow(tree: HtmlElement) -> None:
     """Gives trafilatura less to do, where the headline and most of the page's paragraphs share an element."""
-
-    def paragraphs(element: HtmlElement) -> int:
-        return sum(len(paragraph.text_content()) for paragraph in element.iter("p"))
-
     body = tree.find("body")
     if body is None:
         return
     holders = [holder for title in body.iter("h1") for holder in title.iterancestors("article", "main")][:4]
-    enough = max(CONVINCING, paragraphs(body) / 2) if holders else 0
+    enough = max(CONVINCING, _paragraphs(body) / 2) if holders else 0
     for holder in holders:
-        if paragraphs(holder) > enough:
+        if _paragraphs(holder) > enough:
             holder.tail = None
             body.clear()
             body.append(holder)
             return
+
+
+def _paragraphs(element: HtmlElement) -> int:
+    return sum(len(paragraph.text_content()) for paragraph in element.iter("p"))
 
 
 def _second_look(response: Response, first: clutter.Story, headline: str, names: list[str]) -> clutter.Story:

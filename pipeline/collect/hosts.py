@@ -8,8 +8,8 @@ from time import monotonic
 
 from protego import Protego
 
+from model.dates import read_date
 from pipeline.clock import utc_now
-from pipeline.collect.dates import read_date
 from pipeline.collect.errors import DownloadError, PausedError
 
 SHORT_PAUSE = 5.0  # seconds that are waited out; a longer pause puts the request off

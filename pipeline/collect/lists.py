@@ -1,6 +1,5 @@
 """Lists of feeds: OPML, tables, one address a line, and the starter feeds."""
 
-import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,8 +10,9 @@ from lxml import etree
 
 from model.errors import NewsmeshError
 from model.tables import Column, Row, TableError, read_table
+from pipeline.archive.files import KINDS
+from pipeline.collect.characters import printable, unescape
 
-KINDS = ("general", "specialist", "official")
 STARTERS = Path(__file__).with_name("starter_feeds.txt")
 LARGEST = 20_000_000  # bytes
 COLUMNS = (
@@ -26,7 +26,7 @@ COLUMNS = (
 )
 ADDRESS = re.compile(r"(?:\w+://|feed:)\S+|(?:[\w-]+\.)+[a-z]{2,}(?:[:/]\S*)?|[\w.]+:\d{2,5}/\S*", re.IGNORECASE)
 CELL_BREAK = re.compile(r"[\s\"|]+|[,;](?=\s|$|[,;\"]|\w+://)")
-UNPRINTABLE = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+ATTRIBUTE = re.compile(r"""\b(\w{1,20})\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,20 +90,21 @@ def as_opml(feeds: Iterable[NewFeed]) -> str:
     for feed in sorted(feeds, key=lambda feed: KINDS.index(feed.kind)):
         if feed.kind not in folders:
             folders[feed.kind] = etree.SubElement(body, "outline", text=feed.kind.capitalize())
-        name, url = UNPRINTABLE.sub("", feed.name), UNPRINTABLE.sub("", feed.url)
+        name, url = printable(feed.name), printable(feed.url)
         target = {"type": "link", "url": url} if feed.origin == "site" else {"type": "rss", "xmlUrl": url}
         etree.SubElement(folders[feed.kind], "outline", {"text": name, "title": name, **target, "category": feed.kind})
     return etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True).decode()
 
 
 def _outlines(text: str) -> Iterator[NewFeed]:
-    """Exports are often not well-formed, with bare ampersands and quotes, so they are read as HTML would be."""
-    root = etree.fromstring(text.encode(errors="replace"), etree.HTMLParser(encoding="utf-8", huge_tree=True))
-    for outline in root.iter("outline"):
+    """Real exports have bare ampersands, quotes and markup in their attributes, on which parsers lose feeds."""
+    uncommented = re.sub(r"<!--.*?(?:-->|$)", "", text, flags=re.DOTALL)
+    for tag in re.split(r"<outline\b", uncommented, flags=re.IGNORECASE)[1:]:
+        outline = {name.lower(): unescape(one or other) for name, one, other in reversed(ATTRIBUTE.findall(tag))}
         is_site = outline.get("type") == "link" and not outline.get("xmlurl")
         if url := outline.get("url" if is_site else "xmlurl", "").strip():
             kind = outline.get("category", "").lower()
-            name = html.unescape(outline.get("text") or outline.get("title") or "")
+            name = unescape(outline.get("text") or outline.get("title") or "")
             yield NewFeed(url, name, kind if kind in KINDS else "", "site" if is_site else "feed")
 
 

@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo
 
 import feedparser
 
+from model.dates import day_comes_first, read_date
 from pipeline.collect.addresses import publisher_address, resolve_link, site_of
-from pipeline.collect.dates import day_comes_first, read_date
 from pipeline.collect.discovery import feeds_of_page
 from pipeline.collect.markup import plain_text, plain_title
 from pipeline.collect.records import Listing, NoFeed, Response
@@ -104,6 +104,7 @@ def _is_cut_off(body: bytes) -> bool:
 
 
 def _xml_item(entry: feedparser.FeedParserDict) -> _Item:
+    """Dates stay text: feedparser takes unknown zones for UTC, and misreads odd spellings without a word."""
     link = entry.get("feedburner_origlink") or entry.get("link", "")
     if entry.get("guidislink") and link == entry.get("id") and not link.startswith(("http", "/")):
         link = ""  # feedparser takes any GUID for a link unless the feed says that it is none

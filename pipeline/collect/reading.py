@@ -54,6 +54,7 @@ class Reader:
             return await self._run(tasks.read_pages, jobs, seconds=PAGE_SECONDS)
         except Exception as error:  # a hang, a crash, or a parser's error of any kind
             if len(jobs) > 1:
+                log.info("Reading %d pages one by one, after %r", len(jobs), error)
                 return [page for job in jobs for page in await self._read_pages([job])]
             log.warning("Could not read %s: %r", shown(jobs[0].response.url), error)
             return [Page(problem="The page is too complex or too damaged to read.", lasting=True)]

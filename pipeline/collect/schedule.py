@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from statistics import median
 
+from model.dates import read_date
 from model.errors import NewsmeshError
-from pipeline.collect.dates import read_date
 from pipeline.collect.errors import DownloadError, NoFeedError, PausedError
 from pipeline.collect.records import FeedState, Response
 from pipeline.intake.coverage import Span, covered_spans

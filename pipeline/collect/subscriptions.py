@@ -10,9 +10,11 @@ from model.errors import NewsmeshError, NotFoundError
 from pipeline.archive import feeds as rows
 from pipeline.archive.bodies import commonest_body_problems
 from pipeline.archive.database import Archive
+from pipeline.archive.files import KINDS
 from pipeline.clock import utc_now
 from pipeline.collect.addresses import clean_address, shown, site_of
-from pipeline.collect.lists import KINDS, NewFeed, as_opml, starter_feeds
+from pipeline.collect.characters import printable
+from pipeline.collect.lists import NewFeed, as_opml, starter_feeds
 from pipeline.collect.records import Feed, FeedState
 from pipeline.intake.identity import canonical_url
 
@@ -192,7 +194,7 @@ def _remark(state: FeedState, body_problem: str | None, now: datetime) -> str | 
 
 
 def _name(typed: str) -> str:
-    return " ".join(typed.encode(errors="replace").decode().split())[:LONGEST_NAME]
+    return " ".join(printable(typed).split())[:LONGEST_NAME]
 
 
 def _kind(typed: str) -> str:

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from model.errors import NewsmeshError, NotFoundError
+from pipeline.archive.files import KINDS
 from pipeline.collect.addresses import clean_address, is_private, resolve_link, shown
-from pipeline.collect.lists import KINDS, NewFeed, read_feed_list, starter_feeds
+from pipeline.collect.lists import NewFeed, read_feed_list, starter_feeds
 from pipeline.collect.subscriptions import add_feeds, export_opml, find_feed, list_feeds, remove_feed, update_feed
 from tests.collect.desk import MEASLES, publish
 from tests.loopback import rss
@@ -99,7 +100,7 @@ def test_an_export_imports_as_it_was(archive, tmp_path):
         f'Santé feeds\n\nName;URL;Kind\nA;{A};general\n;;\nB;"{B}";official\n',
         f'Website,Feed URL\na.example,"{A}"\nb.example,{B}\n',
         f'A,"{A}",x\nB,{B},\n',
-        f'<opml><body><outline text="R&D"><outline text="a "b"" xmlUrl="{A}"></outline><outline XMLURL="{B}"/>',
+        f'<opml><body><outline text="R&D"><outline text="<a b="c">" xmlUrl="{A}"></outline><outline XMLURL="{B}"/>',
     ],
 )
 def test_lists_are_read_however_they_are_saved(tmp_path, text, encoding):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.collect.dates import day_comes_first, read_date
+from model.dates import day_comes_first, read_date
 
 NOON = datetime(2025, 7, 15, 12, tzinfo=UTC)
 

@@ -1,7 +1,4 @@
-"""Reads the dates of feeds and pages from their own text. A date that could mean two days is unknown.
-
-feedparser's parsed dates are not used: it takes unknown zones for UTC and misreads odd spellings without a word.
-"""
+"""Reads a date from its text, as feeds, pages and tables spell it. A date that could mean two days is unknown."""
 
 import re
 from collections.abc import Iterable
