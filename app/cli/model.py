@@ -34,7 +34,7 @@ Sample = Annotated[int, typer.Option(min=1, help="The most records for every par
 
 def train(
     files: Annotated[list[Path] | None, typer.Argument(help=FILES)] = None,
-    method: Annotated[str | None, typer.Option(help=f"Train the parts of {METHODS}, or all but the last.")] = None,
+    method: Annotated[str | None, typer.Option(help=f"{METHODS}; or all, less the transformer.")] = None,
     fresh: Annotated[
         bool | None,
         typer.Option(
@@ -53,7 +53,9 @@ def train(
     scratch: Scratch = None,
     sample: Sample = _DEFAULT.sample,
     major_only: Annotated[bool, typer.Option("--major-only", help="centroid: learn only major headings.")] = False,
-    leave_out: Annotated[list[str] | None, typer.Option(help="centroid: skip a branch, such as Z or L01.")] = None,
+    leave_out: Annotated[
+        list[str] | None, typer.Option(metavar="BRANCH", help="centroid: skip a branch, such as Z or L01.")
+    ] = None,
     min_records: Annotated[
         int, typer.Option(min=1, help="centroid: records that a heading needs.")
     ] = _DEFAULT.min_records,
@@ -62,8 +64,10 @@ def train(
     ] = _DEFAULT.learner,
     encoder: Encoder = _DEFAULT.fine_tuning.encoder,
     epochs: Annotated[int, typer.Option(min=1, help="transformer: passes.")] = _DEFAULT.fine_tuning.epochs,
-    learning_rate: Annotated[float, typer.Option(min=0, help="transformer.")] = _DEFAULT.fine_tuning.learning_rate,
-    max_tokens: Annotated[int, typer.Option(min=8, help="transformer: read a text.")] = _DEFAULT.fine_tuning.max_tokens,
+    learning_rate: Annotated[
+        float, typer.Option(min=0, help="transformer: step size.")
+    ] = _DEFAULT.fine_tuning.learning_rate,
+    max_tokens: Annotated[int, typer.Option(min=8, help="transformer: tokens read.")] = _DEFAULT.fine_tuning.max_tokens,
 ) -> None:
     """Train a model and put it to use. Without --method, the bundled knowledge of news is kept."""
     from model.corpora.download import download_pubmed
@@ -95,7 +99,8 @@ def train(
             f"{len(outcome.unknown):,} headings in the records, such as {min(outcome.unknown)}, are not in the MeSH "
             "in use and were left out. `newsmesh mesh update` may bring them."
         )
-    say(f"The new model is in use. {RETAG} `newsmesh model back` undoes this.")
+    use = "Try it with `newsmesh classify --method transformer`." if method == "transformer" else RETAG
+    say(f"The new model is in use. {use} `newsmesh model back` undoes this.")
 
 
 def evaluate(

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from model.cells import as_date
 from model.corpora.records import Record, year_in
 from model.errors import NewsmeshError
 from model.mesh.vocabulary import Vocabulary, load_vocabulary
@@ -37,6 +39,8 @@ def read_labelled(path: Path, vocabulary: Vocabulary | None = None) -> Iterator[
             record = _record(row, vocabulary)
         except ValueError as error:
             raise NewsmeshError(f"Row {row.number} of {path.name} cannot be read: {error}.") from None
+        if not (record.title or record.body or record.mesh):
+            continue  # a note or a total below the table
         has_labels = has_labels or bool(record.mesh or record.must_find or record.health is False)
         has_text = has_text or bool(record.title or record.body)
         yield record
@@ -58,12 +62,20 @@ def _record(row: Row, vocabulary: Vocabulary) -> Record:
         mesh=mesh,
         major=None if mesh and not major else major,  # headings with no major one among them were not marked
         health=cells["health"],
-        year=year_in(cells["year"]),
+        year=_year(cells["year"]),
         qualifiers=tuple(cells["qualifiers"]),
         cited=tuple(cells["cited_pmids"]),
         medline=bool(cells["pmid"]) and not cells["id"],
         must_find=tuple((kind, _headings([name], vocabulary)[0]) for kind, name in named),
     )
+
+
+def _year(cell: str) -> int | None:
+    if len(cell) > 4:
+        with suppress(ValueError):
+            if moment := as_date(cell, day_first=True):  # the order of day and month does not change the year
+                return moment.year
+    return year_in(cell)
 
 
 def _headings(items: list[str], vocabulary: Vocabulary) -> tuple[str, ...]:

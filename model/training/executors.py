@@ -54,9 +54,11 @@ def dask_runner(address: str) -> Iterator[Runner]:
     """Dask runs the task of a lost worker again. Tasks write whole files under fixed names, so that does no harm."""
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import resolve_address
     except ImportError:
         raise NewsmeshError('--scheduler needs Dask. Install it with: pip install "newsmesh[dask]"') from None
     try:
+        resolve_address(address)  # a client with a malformed address hangs when it is closed
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise NewsmeshError(f"No Dask scheduler answers at {address}: {error}") from error

@@ -170,13 +170,13 @@ class _Run:
 
     def fusion(self) -> None:
         """The re-ranker learns from news if there is any. MEDLINE records first replace the parts that it draws on."""
-        from model.classifiers.fusion import training
+        from model.classifiers.fusion import training, weights
 
         if self.spooled.medline and not self.trained:
             self.centroids()
             self.neighbours()
         records = self._news or self._sample
-        folder = self._replacing("fusion.npz", records).parent
+        folder = self._replacing(weights.PART, records).parent
         training.train_fusion(records, self.store, self.vocabulary, folder, lambda stage: self.progress(stage, 0, None))
 
     def _centroids(self, corpus: Corpus) -> None:

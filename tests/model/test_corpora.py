@@ -9,7 +9,7 @@ from model.mesh.vocabulary import load_vocabulary
 from tests.model.samples import MEASLES, MUMPS, literature, write_lines, write_xml
 
 XML = """<?xml version="1.0"?>
-<!DOCTYPE PubmedArticleSet PUBLIC "-//NLM//DTD PubMedArticle//EN" "http://127.0.0.1:9/pubmed.dtd">
+<!DOCTYPE PubmedArticleSet PUBLIC "-//NLM//DTD PubMedArticle//EN" "absent.dtd">
 <PubmedArticleSet><PubmedArticle><MedlineCitation><PMID Version="1">7</PMID>
 <Article><Journal><JournalIssue><PubDate><MedlineDate>1998 Dec-1999 Jan</MedlineDate></PubDate></JournalIssue></Journal>
 <ArticleTitle>Measles <i>in vivo</i> &amp; more</ArticleTitle>
@@ -88,6 +88,12 @@ def test_updates_apply_in_number_order_however_they_are_named(tmp_path):
 def test_a_table_may_give_headings_by_id_or_name(tmp_path, cell, expected):
     [record] = read(written(tmp_path / "a.csv", f'My labels\n\nTitle,Abstract,MeSH\nA,B,"{cell}"\n'))
     assert (record.title, record.body, record.mesh, record.major) == ("A", "B", expected, None)
+
+
+@pytest.mark.parametrize("cell", ["2015", "2015 Spring", "02/03/2015", "42020", "2015-03-02T10:00:00Z"])
+def test_a_year_is_read_from_a_date_in_any_spelling(tmp_path, cell):
+    [record] = read(written(tmp_path / "a.csv", f"id,title,published,mesh_ui\n1,A,{cell},D008457\nTotal,,,\n"))
+    assert record.year == 2015
 
 
 def test_news_without_headings_is_kept_and_equal_ids_do_not_collide(tmp_path):

@@ -1,4 +1,5 @@
 import os
+import socket
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +16,7 @@ from model.errors import NewsmeshError
 from model.features import count_terms
 from model.mesh.vocabulary import load_vocabulary
 from model.store import ModelStore
-from model.training import spool
+from model.training import executors, spool
 from model.training.executors import Runner, local_runner
 from model.training.options import Options, no_progress
 from model.training.trainer import Trained, train
@@ -177,3 +178,12 @@ def test_a_dask_cluster_gives_the_same_file(home, files):
     options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         assert trained_bytes(files, home, scheduler=cluster.scheduler_address) == trained_bytes(files, home)
+
+
+@pytest.mark.parametrize("scheme", ["tcp", "nonsense"])
+def test_a_scheduler_that_is_not_there_is_reported(home, files, monkeypatch, scheme):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as unused, pytest.raises(NewsmeshError, match="No Dask scheduler answers"):
+        unused.bind(("127.0.0.1", 0))
+        trained_bytes(files, home, scheduler=f"{scheme}://127.0.0.1:{unused.getsockname()[1]}")
