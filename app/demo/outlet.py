@@ -42,7 +42,9 @@ def write_reports(now: datetime, days: int) -> list[Report]:
     for days_ago in range(days):
         for subject in chance.choices(subjects, [subject["weight"] for subject in subjects], k=chance.randint(5, 7)):
             reports.append(report(days_ago, chance.choice(subject["headlines"]), subject["sentences"]))
-    return sorted(reports, key=lambda report: report.published, reverse=True)
+    # The same headline over the same summary would rightly be taken for one article.
+    distinct = {(report.title, report.paragraphs[0]): report for report in reports}
+    return sorted(distinct.values(), key=lambda report: report.published, reverse=True)
 
 
 class Outlet(ThreadingHTTPServer):

@@ -1,5 +1,8 @@
 """Runs the server on the fictional outlet."""
 
+import os
+from urllib.request import getproxies
+
 from app.cli.output import progress_bar
 from app.demo.outlet import MARKER, NAME, Outlet
 from app.server.ownership import Ownership
@@ -26,6 +29,7 @@ def run_demo(settings: Settings, ownership: Ownership) -> None:
     for file in old_archive:
         file.unlink()
     outlet = Outlet(utc_now())
+    os.environ["no_proxy"] = ",".join(filter(None, [getproxies().get("no"), "127.0.0.1"]))  # a proxy cannot reach it
 
     def collect(monitor: Monitor) -> None:
         add_feeds(monitor.archive, [NewFeed(outlet.feed_url, NAME, "general")])

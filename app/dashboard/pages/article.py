@@ -13,6 +13,7 @@ from app.dashboard.view import Action, show_flashes, view
 from app.markup import link
 from model.classifiers.base import Text
 from model.errors import NewsmeshError
+from pipeline.archive.bodies import body_problem
 from pipeline.archive.corrections import correct, undo_correction
 from pipeline.archive.marks import all_marks
 from pipeline.classifying import classify_texts
@@ -54,7 +55,15 @@ def show(monitor: Monitor) -> None:
     text, side = st.columns([2, 1], gap="large")
     with text:
         back = query and link("search", q=query)
-        view("article", "article", title_spans=title_spans, text_spans=text_spans, back=back, **shared)
+        view(
+            "article",
+            "article",
+            title_spans=title_spans,
+            text_spans=text_spans,
+            back=back,
+            body_problem=body_problem(monitor.archive, article.id),
+            **shared,
+        )
     with side:
         evidence = {heading.ui: heading.evidence for heading in explained}
         clause = partial(heading_clause, searcher.vocabulary)

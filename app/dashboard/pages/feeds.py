@@ -36,12 +36,12 @@ def show(monitor: Monitor) -> None:
     if not feeds:
         notice("No feed is followed yet.")
         return
-    failing = sum(bool(feed.problem) for feed in feeds if feed.followed)
+    failing = sum(feed.failing for feed in feeds if feed.followed)
     following = counted(sum(feed.followed for feed in feeds), "feed", "feeds")
-    st.header(f"Following {following}" + f", {failing:,} with a problem" * bool(failing), anchor=False)
+    st.header(f"Following {following}" + f", {failing:,} failing" * bool(failing), anchor=False)
     wanted = st.text_input("Find a feed", live=True).casefold() if len(feeds) > FEEDS_SHOWN else ""
     found = [feed for feed in feeds if wanted in f"{feed.name} {feed.url}".casefold()]
-    found.sort(key=lambda feed: (not feed.followed, not feed.problem, feed.name.casefold()))
+    found.sort(key=lambda feed: (not feed.followed, not feed.failing, not feed.problem, feed.name.casefold()))
 
     def chosen(action: Action) -> None:
         st.session_state["feed action"] = action
@@ -80,7 +80,7 @@ def _import_list(monitor: Monitor) -> None:
     with explained(), st.container(horizontal=True):
         if st.button("Follow these feeds", type="primary", disabled=not upload) and upload:
             with saved(upload) as path:
-                _follow(monitor, read_feed_list(path))
+                _follow(monitor, read_feed_list(path, upload.name))
         if st.button("Follow the starter feeds"):
             _follow(monitor, starter_feeds())
 

@@ -35,9 +35,9 @@ def show(monitor: Monitor) -> None:
     show_flashes()
     followed = [feed for feed in feeds if feed.followed]
     progress_of(monitor, expecting=any(not feed.last_success and not feed.problem for feed in followed))
-    if failing := [feed for feed in followed if feed.problem]:
-        verb = counted(len(failing), "feed has", "feeds have")
-        notice(f"{verb} a problem, so some news may be missing.", "problem", "/feeds", "See what is wrong")
+    if failing := [feed for feed in followed if feed.failing]:
+        verb = counted(len(failing), "feed is", "feeds are")
+        notice(f"{verb} failing, so some news may be missing.", "problem", "/feeds", "See what is wrong")
     if empty:
         notice("There are no articles yet. This page fills as they arrive.")
         return
