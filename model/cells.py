@@ -4,19 +4,15 @@ import json
 import math
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
+
+from model.dates import NUMERIC, read_date
 
 NOTHING = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "unknown", "\\n"}
 FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
-DAY_AND_MONTH = re.compile(r"(?<![\d:./+-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
 NUMBER = re.compile(r"\d+([.,]\d+)?")
 EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
-ZONE_HOURS = {
-    **{"UTC": 0, "GMT": 0, "UT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3},
-    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "WAT": 1, "CAT": 2},
-    **{"SAST": 2, "EAT": 3, "MSK": 3, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12},
-}
 
 
 def as_text(value: Any) -> str:
@@ -62,7 +58,7 @@ def as_list(value: Any) -> list[str]:
 
 def leading_numbers(value: Any) -> tuple[int, int] | None:
     """The day and month, in an order yet unknown, of a date such as 01/02/2024."""
-    match = DAY_AND_MONTH.search(value[:100]) if isinstance(value, str) else None
+    match = NUMERIC.search(value[:100]) if isinstance(value, str) else None
     return (int(match[1]), int(match[3])) if match else None
 
 
@@ -97,32 +93,16 @@ def _from_number(text: str) -> datetime:
 def _from_text(text: str, day_first: bool | None) -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(text)
-    if len(text) > 100:
-        raise ValueError(text)
-    from dateutil import parser
-
-    if match := DAY_AND_MONTH.search(text):
-        first, second, year = int(match[1]), int(match[3]), int(match[4])
-        if match[2] == "-" and year < 100:  # 24-01-02 may well start with its year
+    if match := NUMERIC.search(text):
+        first, second = int(match[1]), int(match[3])
+        if match[2] == "-" and not match[0][-4:].isdigit():  # 24-01-02 may well start with its year
             raise ValueError(text)
-        day, month = (first, second) if day_first or (day_first is None and first > 12) else (second, first)
-        year += 0 if year >= 100 else 2000 if year < 69 else 1900
-        text = f"{text[: match.start()]}{date(year, month, day)}{text[match.end() :]}"
-    text = re.sub(r"\b(?:GMT|UTC) ?(?=[+-]\d)| ?\([A-Za-z ]+\)$", " ", text)  # dateutil turns the sign of GMT+2 round
-    # dateutil fills in what is missing, so a value without a year, month or day changes with the default.
-    one, other = (
-        parser.parse(text, default=datetime(year, month, day), tzinfos=_zone)  # noqa: DTZ001
-        for year, month, day in ((2000, 1, 1), (2004, 3, 2))
-    )
-    if one != other:
-        raise ValueError(text)
-    return one
-
-
-def _zone(name: str | None, offset: int | None) -> timezone:
-    if offset is None and name and name not in ZONE_HOURS:
-        raise ValueError(name)
-    return timezone(timedelta(seconds=offset) if offset is not None else timedelta(hours=ZONE_HOURS[name or "UTC"]))
+        if day_first is not None and (second if day_first else first) > 12:  # it contradicts the user or its column
+            raise ValueError(text)
+        text = text.replace(match[0], match[0].replace(".", "/"))  # dots too follow the column's order
+    if moment := read_date(text, day_first=day_first):
+        return moment
+    raise ValueError(text)
 
 
 def _quoted(value: Any) -> str:

@@ -91,7 +91,7 @@ class _Table:
         """With the cells as the file holds them."""
         try:
             with self.path.open("rb") as file:
-                sample = file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES)
+                sample = file.read(SAMPLE_BYTES)
         except OSError as error:
             raise TableError(f"Cannot open {self.name}: {error.strerror}.") from None
         if sample.startswith(b"PAR1"):
@@ -169,9 +169,10 @@ class _Table:
     def _encoding(self, sample: bytes) -> str:
         from charset_normalizer import from_bytes
 
-        # The sample may end halfway through a UTF-16 line break.
-        even = sample + b"\0" * (len(sample) % 2)
-        possible = {match.encoding for match in from_bytes(even, cp_isolation=ENCODINGS, threshold=math.inf)}
+        if len(sample) == SAMPLE_BYTES:  # it may end halfway through a character
+            sample = sample.rstrip(bytes(range(128, 256)))
+            sample += b"\0" * (len(sample) % 2)
+        possible = {match.encoding for match in from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf)}
         if not possible:
             raise TableError(f"{self.name} is not Parquet, Excel, or CSV or JSON Lines in UTF-8.")
         return min(possible, key=ENCODINGS.index)

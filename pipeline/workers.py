@@ -27,7 +27,11 @@ START_SECONDS = 120.0
 IDLE_SECONDS = 120.0
 TEXTS_PER_TASK = 128
 FEW_TEXTS = 64  # fewer are tagged sooner than a second worker loads the model
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
+ENVIRONMENT = {
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"], "1"),
+    # Where psutil is installed, loky restarts a worker that has grown by 300 MB, which loading the model does.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",
+}
 
 
 class WorkerError(NewsmeshError):
@@ -94,7 +98,7 @@ class Workers:
             return []
         model = (self.settings.method, self.settings.home)
         try:
-            return self._run(tag_here, (*model, texts), TASK_SECONDS)
+            return self._run(tag_here, (*model, texts), TASK_SECONDS + len(texts))
         except Exception as error:
             # If the model fails on no text at all, the fault is not the texts', and it is raised.
             self._run(tag_here, (*model, [Text("Health", "Health news.")]), START_SECONDS)
@@ -136,7 +140,7 @@ class _Worker:
                 raise CancelledError
             if self._pool is None:
                 self._pool = ProcessPoolExecutor(
-                    1, timeout=self._idle_seconds, env=ONE_THREAD, initializer=_prepare, initargs=(os.getpid(),)
+                    1, timeout=self._idle_seconds, env=ENVIRONMENT, initializer=_prepare, initargs=(os.getpid(),)
                 )
             task: Future[T] = self._pool.submit(function, *arguments)
         finished = wait([task], seconds).done

@@ -1,6 +1,6 @@
 """Writes articles with their headings and places, and deletes them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import fields
 from datetime import UTC
 from operator import attrgetter
@@ -62,6 +62,13 @@ def replace_tags(cursor: Cursor, tagged: Mapping[int, Tagged]) -> None:
         ((article, *_verdict(result)) for article, result in tagged.items()),
     )
     _insert_tags(cursor, tagged)
+
+
+def keep_tags(cursor: Cursor, ids: Collection[int], model: str) -> None:
+    """Lets the present tags stand for this model."""
+    if ids:
+        query = f"UPDATE articles SET model = ?, revision = nextval('revisions') WHERE id IN {id_list(ids)}"
+        cursor.execute(query, [model])
 
 
 def outdated_ids(cursor: Cursor, model: str) -> list[int]:

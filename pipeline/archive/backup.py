@@ -13,9 +13,8 @@ from pipeline.archive.file import ArchiveError, DiskFullError, InUseError, compl
 from pipeline.archive.versions import BACKUPS, checked_version
 from pipeline.clock import utc_now
 
-# The lexicon, topics, priority diseases and an updated MeSH. The token and the lock are not among these.
-USER_FILES = ("*.txt", "mesh.tsv.gz")
-LARGEST_USER_FILE = 50_000_000
+# The token and the lock are not among these, nor are trained models and indexes, which can be made again.
+USER_FILES = ("lexicon.txt", "topics.txt", "priority-diseases.txt", "mesh.tsv.gz")
 SPARE_BYTES = 50_000_000  # a backup must leave the archive room to go on
 
 _one_at_a_time = threading.Lock()
@@ -24,14 +23,14 @@ _one_at_a_time = threading.Lock()
 def backup(archive: Archive, path: Path | None = None) -> Path:
     """Writes one moment of the archive to a new file, or into a folder, while reading and writing go on."""
     path = (path or _folder(archive.home)).expanduser().resolve()
-    if path.is_dir():
-        path = _unused(path, f"newsmesh-{utc_now():%Y-%m-%d-%H%M%S}", ".duckdb")
     try:
         with _one_at_a_time:
+            if path.is_dir():
+                path = _unused(path, f"newsmesh-{utc_now():%Y-%m-%d-%H%M%S}", ".duckdb")
             if path.exists() or path.name == RESTORED_NAME:
                 raise ArchiveError(f"{path} is already there. Choose another name for the backup.")
-            if shutil.disk_usage(path.parent).free < archive.path.stat().st_size + SPARE_BYTES:
-                raise DiskFullError(path.parent)
+            if shutil.disk_usage(path.parent).free < (needed := archive.path.stat().st_size + SPARE_BYTES):
+                raise ArchiveError(f"The disk is too full for a backup in {path.parent}: it needs {needed >> 20:,} MB.")
             with completed(path) as partial, archive.cursor() as cursor, copied(cursor, partial) as copy:
                 cursor.execute(f"CREATE TABLE {copy}.user_files (name VARCHAR NOT NULL, content BLOB NOT NULL)")
                 for file in _user_files(archive.home):
@@ -82,7 +81,7 @@ def restore(home: Path, path: Path) -> Path | None:
             if file.exists():
                 shutil.move(file, kept / file.name)
     for name, content in files or []:
-        if name == Path(name).name and any(map(Path(name).match, USER_FILES)):
+        if name in USER_FILES:
             (home / name).write_bytes(content)
     Archive(home).close()  # takes the restored file's place, and migrates it if need be
     return kept
@@ -117,8 +116,7 @@ def _check_closed(archive: Path) -> None:
 
 
 def _user_files(home: Path) -> list[Path]:
-    files = (file for pattern in USER_FILES for file in home.glob(pattern))
-    return sorted(file for file in files if file.is_file() and file.stat().st_size <= LARGEST_USER_FILE)
+    return [home / name for name in USER_FILES if (home / name).is_file()]
 
 
 def _folder(home: Path) -> Path:

@@ -11,6 +11,8 @@ from pipeline.intake.records import Keys
 
 # A key that very many articles have, such as that of a cookie notice, must not make each new one cost more.
 ARTICLES_PER_KEY = 8
+# For each feed. One that makes up new GUIDs at every poll must not grow the archive for ever.
+SIGHTINGS_PER_ARTICLE = 12
 
 
 class Lister(NamedTuple):
@@ -47,7 +49,9 @@ def articles_by_key(cursor: Cursor, keys: Iterable[Keys]) -> list[tuple[str, int
 def record_sightings(cursor: Cursor, feed: int, sightings: Iterable[tuple[int, Keys]]) -> None:
     run_with(
         cursor,
-        "INSERT INTO sightings FROM batch",
+        f"""INSERT INTO sightings FROM batch WHERE article NOT IN (
+            SELECT article FROM sightings WHERE feed = {feed:d} AND article IN (SELECT article FROM batch)
+            GROUP BY article HAVING count(*) >= {SIGHTINGS_PER_ARTICLE})""",
         ["article", "feed", *Keys._fields],
         ((article, feed, *keys) for article, keys in sightings),
     )

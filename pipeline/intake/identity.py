@@ -16,6 +16,8 @@ TRACKER = re.compile(
     r"_hsmi|_ga|_gl|ncid|ocid|icid|cmpid|cmp|ito|xtor|smid|smtyp|srnd|ref_src|ftag|sr_share|traffic_source|wt\.mc_id",
     re.IGNORECASE,
 )
+# These names can also select a page, so only their value shows them to be trackers.
+REFERRER = re.compile(r"(ref|src|source|from|origin|via|mod|cid)=(rss|atom|feed|twitter|facebook)\S*", re.IGNORECASE)
 # A page that comes back with other content after this long is a new edition, such as a weekly report.
 EDITION = timedelta(days=3)
 # Shorter texts, such as a programme's standing description, recur under new dates without being the same article.
@@ -92,6 +94,8 @@ def same_article(new: Incoming, old: Article, shared: set[str], from_file: bool)
     """`shared` names the fields of `Keys` in which the two agree."""
     if "entry" in shared:
         return True
+    if from_file and "url" not in shared and new.url and old.url and canonical_url(new.url) != canonical_url(old.url):
+        return False  # feeds change their addresses, but a file that lists two means two
     apart = abs(new.claimed - old.claimed) if new.claimed and old.claimed else None
     later_edition = apart is not None and apart >= EDITION
     same_title = words(new.title) == words(old.title)
@@ -105,12 +109,10 @@ def same_article(new: Incoming, old: Article, shared: set[str], from_file: bool)
         if later_edition:
             rewritten = new.whole and old.whole and overlap < 0.5
             return (related_titles and same_figures and not rewritten) or (same_text and same_figures)
-        same_moment = apart == timedelta(0) and not from_file
-        return related_titles or overlap >= 0.5 or "guid" in shared or same_moment
-
-    # Feeds change their addresses, but a file that lists two means two.
-    if from_file and new.url and old.url and canonical_url(new.url) != canonical_url(old.url):
-        return False
+        if from_file:  # its address may be only that of a section, and a row that is passed over is gone
+            alike = overlap >= 0.5 or (related_titles and not old.whole)
+            return same_text or only_respelt(new.title, old.title) or (same_figures and alike)
+        return related_titles or overlap >= 0.5 or "guid" in shared or apart == timedelta(0)
 
     if "guid" in shared:
         # Some feeds number their items by position, so a GUID needs a second witness.
@@ -137,7 +139,7 @@ def same_article(new: Incoming, old: Article, shared: set[str], from_file: bool)
 
 def _is_tracker(pair: str) -> bool:
     name, equals, _ = pair.partition("=")
-    return bool(equals and TRACKER.fullmatch(name))
+    return bool(equals and (TRACKER.fullmatch(name) or REFERRER.fullmatch(pair)))
 
 
 def _hash(*parts: object) -> int:

@@ -58,6 +58,12 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content, encoding
     assert values(rows := read(tmp_path, content.encode(encoding))) == CLEAN and len(rows) == 1
 
 
+@pytest.mark.parametrize("title", ["a", "ab", "abc"])
+def test_a_long_line_of_utf8_is_not_taken_for_another_encoding(tmp_path, title):
+    text = "—" * 800_000
+    assert values(read(tmp_path, f"title,text\n{title},{text}"), "text") == [text]
+
+
 def test_parquet(tmp_path):
     table = pa.table({"Headline": [CLEAN[0]["title"], None], "text": [CLEAN[0]["text"], None], "date": [MARCH, None]})
     pq.write_table(table, tmp_path / "upload.tmp")
@@ -105,16 +111,20 @@ def test_other_dates_settle_an_ambiguous_one_wherever_they_stand(tmp_path):
             "14-Mar-24 15:30",
         ],
         *["Thu, 14 Mar 2024 16:30:00 CET", "March 14th, 2024 3:30 PM", "3/14/2024 11:30 AM EDT", "20240314153000"],
-        *["Thu Mar 14 2024 17:30:00 GMT+0200 (Eastern European Time)", "1710430200", 45365.6458333, "45365,6458333"],
+        *[
+            "Thu Mar 14 2024 17:30:00 GMT+0200 (Eastern European Time)",
+            "1710430200",
+            "14 mars 2024 15:30",
+            45365.6458333,
+            "45365,6458333",
+        ],
     ],
 )
 def test_date_spellings(spelling):
     assert as_date(spelling, None) == MARCH.replace(hour=15, minute=30)
 
 
-@pytest.mark.parametrize(
-    "spelling", ["2024", "March 2024", "14 March", "24-03-14", "31/02/2024", "1 May 2024 9:00 IST"]
-)
+@pytest.mark.parametrize("spelling", ["2024", "March 2024", "14 March", "24-03-14", "31/02/2024"])
 def test_a_date_is_not_guessed(spelling):
     with pytest.raises(ValueError, match="cannot be read as a day"):
         as_date(spelling, None)

@@ -10,11 +10,14 @@ from datetime import UTC, datetime, timedelta
 import duckdb
 import pytest
 
+from model.mesh import lexicon, vocabulary
 from pipeline.archive import versions
-from pipeline.archive.backup import backup, daily_backup, restore
+from pipeline.archive.backup import USER_FILES, backup, daily_backup, restore
 from pipeline.archive.database import FILE_NAME, RESTORED_NAME, Archive
 from pipeline.archive.file import ArchiveError, DiskFullError, InUseError
 from pipeline.archive.files import file_feed
+from pipeline.query import topic_file
+from pipeline.signals import priority_list
 
 NOW = datetime(2026, 3, 18, 9, tzinfo=UTC)
 
@@ -225,6 +228,10 @@ def test_a_restore_killed_between_its_two_renames_is_finished(archive):
     archive.close()
     shutil.move(archive.path, archive.home / RESTORED_NAME)
     assert names(archive.home) == ["a"]
+
+
+def test_backups_carry_every_file_that_users_edit():
+    assert set(USER_FILES) == {module.FILE_NAME for module in (lexicon, vocabulary, topic_file, priority_list)}
 
 
 def test_a_backup_overwrites_nothing(archive):

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
+from model.classifiers.base import Text
 from model.errors import NotFoundError
 from model.tables import AmbiguousDatesError
 from pipeline.archive.corrections import correct, corrections_of, training_rows, undo_correction
@@ -107,6 +108,22 @@ def test_retagging_goes_newest_first_resumes_and_keeps_corrections(archive, work
     assert query(archive, "SELECT article, heading FROM tags ORDER BY ALL") == tags
     [row] = training_rows(archive)
     assert row["health"] and MEASLES not in row["mesh_ui"] and CHOLERA in row["major_ui"]
+
+
+def test_a_text_that_breaks_the_new_model_keeps_its_tags_and_is_not_tried_for_ever(
+    archive, workers, tmp_path, monkeypatch
+):
+    class Unreadable:
+        pass
+
+    import_file(archive, workers, table(tmp_path, ROWS[:1]))
+    tags = query(archive, "FROM tags ORDER BY ALL")
+    with archive.write() as cursor:
+        cursor.execute("UPDATE articles SET model = 'old'")
+    monkeypatch.setattr(batches, "Text", lambda title, body: Text(title, Unreadable()))
+    assert retag(archive, workers) == 0
+    assert query(archive, "FROM tags ORDER BY ALL") == tags
+    assert query(archive, "SELECT model FROM articles") == [(workers.model_version(),)]
 
 
 def test_corrections_count_at_once_and_can_be_undone(archive, workers, tmp_path):

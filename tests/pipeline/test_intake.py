@@ -101,6 +101,11 @@ def test_a_guid_is_not_trusted_when_repeated_reused_or_from_another_feed(poll):
     assert poll(item(21, guid="first", url="https://new-host.example/21")) == 0
 
 
+def test_a_feed_that_makes_up_new_guids_at_every_poll_does_not_grow_the_archive(archive, poll):
+    assert sum(poll(item(1, guid=f"poll-{number}")) for number in range(20)) == 1
+    assert len(column(archive, "entry", "sightings")) < 15
+
+
 def test_items_that_all_link_to_one_page_are_kept_apart(poll):
     entries = [item(number, url="https://echo.example/alerts") for number in range(4)]
     assert (poll(*entries[:3]), poll(*entries)) == (3, 1)
@@ -124,7 +129,7 @@ def test_editions_of_a_series_are_different_articles(poll):
 
 
 def test_trackers_are_dropped_and_other_parameters_kept(archive, poll):
-    assert poll(item(1, url="https://echo.example/story/?ncid=rss&utm_source=x")) == 1
+    assert poll(item(1, url="https://echo.example/story/?ncid=rss&utm_source=x&ref=rss")) == 1
     assert poll(item(1, url="http://www.echo.example/story#top", title="Reworded", guid="2"), feed=OTHER) == 0
     assert poll(item(2, url="https://echo.example/doc?id=1"), item(3, url="https://echo.example/doc?id=2")) == 2
     assert column(archive, "url")[:2] == ["https://echo.example/story/", "https://echo.example/doc?id=1"]
@@ -154,6 +159,8 @@ def test_an_article_is_stored_once_across_feeds_files_and_racing_polls(archive, 
 
 def test_rows_of_a_file_are_never_lost_to_a_shared_address_or_text(poll):
     assert poll(*(item(number, url="https://echo.example/news", guid=None) for number in range(3)), feed=FILE) == 3
+    series = [item(at, url="https://echo.example/all", guid=None, title=f"Measles report {at}") for at in (4, 5, 6)]
+    assert poll(*series, feed=FILE) == 3
     assert poll(*(item(9, url=f"https://echo.example/{path}", guid=None) for path in "ab"), feed=FILE) == 2
     assert poll(*(item(8, url=None, guid=None, claimed=NOW - days * DAY) for days in (1, 2, 2)), feed=FILE) == 2
 

@@ -61,6 +61,12 @@ def test_workers_yield_to_the_pages_and_exit_when_idle(tmp_path):
         assert workers.submit(abs, -1).result() == 1
 
 
+def test_a_worker_that_holds_a_large_model_is_kept(workers):
+    first = workers.submit(os.getpid).result()
+    workers.submit(exec, "import sys, time; sys.model = b'x' * 350_000_000; time.sleep(1.1)").result()
+    assert workers.submit(os.getpid).result() == first
+
+
 def test_closing_does_not_wait_for_tasks(workers):
     workers.submit(os.getpid).result()
     tasks = [workers.submit(time.sleep, 100) for _ in range(4)]
