@@ -5,6 +5,7 @@ last days hold an outbreak of meningitis. Other benchmarks run on it, or on a co
 """
 
 import argparse
+import pickle
 import random
 import re
 import shutil
@@ -12,6 +13,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
@@ -21,6 +23,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from model.classifiers.base import Text
+from model.tagger import model_version
 from pipeline.archive import articles, sightings
 from pipeline.archive.bulk import run_with
 from pipeline.archive.coverage import record_coverage
@@ -28,11 +31,12 @@ from pipeline.archive.database import Archive
 from pipeline.clock import utc_now
 from pipeline.intake.identity import keys_of
 from pipeline.intake.records import Article, Incoming, Keys, Tagged
-from pipeline.intake.stories import bands_of
+from pipeline.intake.stories import BAND_WORDS, bands_of
 from pipeline.search.searcher import Searcher
 from pipeline.workers import tag_here
 
 HOME = Path(".bench/million")
+TAGS = Path(".bench/million-tags.pickle")  # delete it to tag with a newer model
 FILES = ("news/bbc.parquet", "news/us.parquet", "news/who.parquet", "labelled/train.parquet")
 DAYS = 1095
 OUTLETS = 300
@@ -62,6 +66,9 @@ def ensure_million(data: Path, home: Path = HOME, size: int = 1_000_000) -> Path
         shutil.rmtree(unfinished, ignore_errors=True)
         _build(data, unfinished, size)
         unfinished.rename(home)
+    # A server would retag every article of an earlier model, and the benchmarks would time that instead.
+    with closing(Archive(home)) as archive, archive.write() as cursor:
+        cursor.execute("UPDATE articles SET model = $1 WHERE model != $1", [model_version("fusion", home)])
     return home
 
 
@@ -78,7 +85,11 @@ def _build(data: Path, home: Path, size: int) -> None:
             articles.new_ids(cursor, len(batch))
             articles.insert_articles(cursor, [a for a, _ in batch], {a.id: tagged for a, tagged in batch})
             sightings.record_bands(
-                cursor, {a.id: (a.published.date(), opening_bands("", a.text[:1200])) for a, _ in batch}
+                cursor,
+                {
+                    a.id: (a.published.date(), opening_bands("", a.text.rpartition("\n")[0][: BAND_WORDS * 10]))
+                    for a, _ in batch
+                },
             )
             keys = (
                 (a.id, a.feed, *keys_of(Incoming(a.title, a.text, a.url, a.source, a.claimed), a.feed))
@@ -97,12 +108,13 @@ def _build(data: Path, home: Path, size: int) -> None:
 def _real_articles(data: Path, home: Path) -> list[Real]:
     rows = [row for file in FILES for row in pq.read_table(data / file, columns=["title", "text"]).to_pylist()]
     texts = list(dict.fromkeys(Text(row["title"], row["text"]) for row in rows if row["title"] and row["text"]))
-    tagged: list[Tagged] = []
-    for first in range(0, len(texts), 500):
-        tagged += tag_here("fusion", home, texts[first : first + 500])
-    return [
-        Real(text.title, re.split(r"(?<=[.?!]\s)", text.body), tags) for text, tags in zip(texts, tagged, strict=True)
-    ]
+    tagged: dict[Text, Tagged] = pickle.loads(TAGS.read_bytes()) if TAGS.exists() else {}
+    missing = [text for text in texts if text not in tagged]
+    for batch in (missing[first : first + 500] for first in range(0, len(missing), 500)):
+        tagged.update(zip(batch, tag_here("fusion", home, batch), strict=True))
+    TAGS.parent.mkdir(exist_ok=True)
+    TAGS.write_bytes(pickle.dumps(tagged))
+    return [Real(text.title, re.split(r"(?<=[.?!]\s)", text.body), tagged[text]) for text in texts]
 
 
 def _add_outlets(archive: Archive, start: datetime, now: datetime) -> list[Outlet]:

@@ -11,6 +11,7 @@ MAX_WILDCARD_WORDS = 10_000
 MAX_PHRASE_WORDS = 100
 MAX_NEAR_WORDS = 10
 MAX_NEAR_GAP = 1_000
+MAX_NEAR_CANDIDATES = 50_000
 
 TOO_MANY_TERMS = f"A query can have {MAX_TERMS:,} terms at most, with those of its topics."
 

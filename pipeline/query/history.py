@@ -15,10 +15,7 @@ def expand_history(query: str, history: Sequence[str]) -> str:
     A pasted strategy of lines numbered from 1 is its own history, and its last line is the query.
     """
     _check_length(query, len(query))
-    lines = [_NUMBERED_LINE.fullmatch(line) for line in query.splitlines() if line.strip()]
-    if len(lines) > 1 and all(line and int(line[1]) == number for number, line in enumerate(lines, 1)):
-        *history, query = (line[2] for line in lines if line)
-    searches = [*history, query]
+    searches = numbered_lines(query) or [*history, query]
     # Only what the query uses is expanded, earliest first, so an unrelated mistake in the history does no harm.
     needed = {len(searches)}
     for number in range(len(searches), 0, -1):
@@ -32,6 +29,13 @@ def expand_history(query: str, history: Sequence[str]) -> str:
             _check_length(query, len(text))
         expanded[number] = text
     return expanded[len(searches)]
+
+
+def numbered_lines(query: str) -> list[str]:
+    """The lines without their numbers, if there are several and they are numbered from 1."""
+    lines = [_NUMBERED_LINE.fullmatch(line) for line in query.splitlines() if line.strip()]
+    numbered = len(lines) > 1 and all(line and int(line[1]) == number for number, line in enumerate(lines, 1))
+    return [line[2] for line in lines if line] if numbered else []
 
 
 def _references(query: str, known: int) -> dict[tuple[int, int], int]:

@@ -67,6 +67,10 @@ class Chain:
     first: Term
     steps: tuple[tuple[Operator, Term], ...]
 
+    @property
+    def parts(self) -> list[Term]:
+        return [self.first, *(term for _, term in self.steps)]
+
 
 Term = Everything | HeadingTerm | Phrase | Near | DateRange | Label | Chain
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import assert_never
 
 from model.mesh.vocabulary import Vocabulary
+from pipeline.query.history import expand_history, numbered_lines
 from pipeline.query.syntax import tokens_of, without_quotes
 from pipeline.query.terms import Chain, DateField, DateRange, Everything, HeadingTerm, Label, Near, Phrase, Term
 
@@ -86,6 +87,7 @@ def _operand(term: Term, vocabulary: Vocabulary) -> str:
 
 def _enclosed(query: str, unless: set[str] | None = None) -> str:
     """The query in parentheses, unless it has no operators outside parentheses but these."""
+    query = expand_history(query, ()) if numbered_lines(query) else query
     return query.strip() if _outer_operators(query) <= (unless or set()) else f"({query.strip()})"
 
 

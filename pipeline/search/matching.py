@@ -70,7 +70,7 @@ def _chained(chain: Chain, index: Index, find_words: Callable[[Term], BitMap]) -
 def _operands(operator: Operator, term: Term) -> Iterator[Term]:
     """The term, or its parts if it only joins them by the same operator."""
     if isinstance(term, Chain) and all(joining == operator for joining, _ in term.steps):
-        for part in [term.first, *(step for _, step in term.steps)]:
+        for part in term.parts:
             yield from _operands(operator, part)
     else:
         yield term

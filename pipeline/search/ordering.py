@@ -29,7 +29,9 @@ def best(searcher: Searcher, index: Index, term: Term, ids: np.ndarray, count: i
             merit[to_ids(among & searcher.matching(HeadingTerm(heading.ui, heading.explode, major), index))] += points
     words = list(dict.fromkeys(word for leaf in wanted if isinstance(leaf, Phrase | Near) for word in leaf.words))
     if words:
-        scored, scores = searcher.words.use(lambda found: word_queries.scores(found, words[:_RANKED_WORDS], among))
+        scored, scores = searcher.words.use(
+            index, lambda found: word_queries.scores(found, words[:_RANKED_WORDS], among)
+        )
         held = scored < len(merit)
         merit[scored[held]] += scores[held] / scores.max(initial=1e-9)
     return _top(ids, merit[ids] + index.published[ids] * 1e-14, count)

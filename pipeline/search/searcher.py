@@ -11,6 +11,7 @@ from pyroaring import BitMap
 from model.mesh.vocabulary import Vocabulary, load_vocabulary
 from pipeline.archive import reading
 from pipeline.archive.database import Archive
+from pipeline.query.errors import MAX_NEAR_CANDIDATES, QueryError
 from pipeline.query.reader import Reading, read_query
 from pipeline.query.terms import Label, Near, Phrase, Term, leaves
 from pipeline.query.words import Passage, words_of
@@ -53,8 +54,7 @@ class Searcher:
 
     def refresh(self) -> None:
         """Catch up now, so that the next search does not have to."""
-        self.index()
-        self.words.use(lambda _: None)
+        self.words.use(self.index(), lambda _: None)
 
     def forget(self) -> None:
         """Drop what earlier searches left to speed up later ones."""
@@ -74,23 +74,33 @@ class Searcher:
         return replace(read, notices=read.notices + tuple(map(self._unknown_label, unknown[:5])))
 
     def matching(self, term: Term, index: Index | None = None) -> BitMap:
-        """The ids of the term's articles. Raises `QueryError` if too many words fit a wildcard."""
+        """The ids of the term's articles. Raises `QueryError` for a wildcard or proximity term that is too broad."""
         held = index or self.index()
         # The word index may have moved on from the index that the caller holds.
         return articles_of(term, held, lambda text: self._find_words(text, held.revision) & held.articles)
 
     def _look_up_words(self, term: Term, revision: int) -> BitMap:
-        end = len(self._index.live)
-        found = self.words.use(lambda searcher: word_queries.find(searcher, term, end))
+        """`revision` keeps the answers for different states of the archive apart in the cache."""
+        latest = self._index
+        found = self.words.use(latest, lambda searcher: word_queries.find(searcher, term, len(latest.live)))
         if not isinstance(term, Near) or word_queries.is_exact(term):
             return found
-        # tantivy limits the sum of the gaps and not each one, so its candidates are read, unless they hold the phrase.
-        certain = self._find_words(Phrase(term.words, term.field), revision).copy()
+        phrase = self._find_words(Phrase(term.words, term.field), revision)
+        return phrase | self._truly_near(term, found - phrase)
+
+    def _truly_near(self, term: Near, candidates: BitMap) -> BitMap:
+        """tantivy can limit the sum of the gaps but not each one, so the candidates have to be read."""
+        if len(candidates) > MAX_NEAR_CANDIDATES:
+            raise QueryError(
+                f'More than {MAX_NEAR_CANDIDATES:,} articles would have to be read for "{" ".join(term.words)}". '
+                "Leave out its commonest word, or allow fewer words between."
+            )
         with self.archive.read() as cursor:
-            for article, *texts in reading.texts(cursor, to_ids(found - certain).tolist(), term.field != "ti"):
-                if any(any(Passage(words_of(text)).occurrences(term)) for text in texts):
-                    certain.add(article)
-        return certain
+            return BitMap(
+                article
+                for article, *texts in reading.texts(cursor, to_ids(candidates).tolist(), term.field != "ti")
+                if any(any(Passage(words_of(text)).occurrences(term)) for text in texts)
+            )
 
     def _unknown_label(self, label: Label) -> str:
         known = self.index().sources if label.kind == "source" else self.index().places

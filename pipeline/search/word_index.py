@@ -13,6 +13,7 @@ from model.mesh.vocabulary import Vocabulary, load_vocabulary
 from pipeline.archive import reading
 from pipeline.archive.database import Archive, Cursor
 from pipeline.query.words import ANALYZER, prepared
+from pipeline.search.index import Index
 
 FOLDER = "words"
 # Ids are read out in blocks, as a sum of one bit for each article. A float holds 52 bits exactly.
@@ -48,18 +49,18 @@ class WordIndex:
         self._seen: tuple[int, Vocabulary] | None = None
         self._discards = 0
 
-    def use(self, work: Callable[[tantivy.Searcher], T]) -> T:
-        """Run `work` on the index once it is level with the archive. A damaged index is rebuilt first."""
+    def use(self, level: Index, work: Callable[[tantivy.Searcher], T]) -> T:
+        """Run `work` on the words once they are as recent as `level`. A damaged index is rebuilt first."""
         discards = self._discards
         try:
-            return work(self._searcher())
+            return work(self._searcher(level))
         except BaseException as error:
             if not _is_damage(error):
                 raise
         with self._lock:
             if self._discards == discards:  # or else another thread has met the same damage
                 self._discard()
-            return work(self._searcher())
+            return work(self._searcher(level))
 
     def close(self) -> None:
         """Let merges finish, and release the folder."""
@@ -81,13 +82,13 @@ class WordIndex:
             self._index.config_reader(reload_policy="manual")
         return self._index
 
-    def _searcher(self) -> tantivy.Searcher:
+    def _searcher(self, level: Index) -> tantivy.Searcher:
         with self._lock:
-            now = (self._archive.commits, load_vocabulary(self._archive.home))
-            if now != self._seen:
+            vocabulary = load_vocabulary(self._archive.home)
+            if self._seen is None or self._seen[0] < level.revision or self._seen[1] is not vocabulary:
                 with self._archive.read() as cursor:
-                    self._catch_up(cursor, now[1])
-                self._seen = now
+                    self._catch_up(cursor, vocabulary)
+                    self._seen = (reading.latest_revision(cursor), vocabulary)
             return self._open().searcher()
 
     def _catch_up(self, cursor: Cursor, vocabulary: Vocabulary) -> None:

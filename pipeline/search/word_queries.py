@@ -1,7 +1,8 @@
 """Turns text terms into tantivy queries, and their hits into bitmaps and scores."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 import numpy as np
@@ -29,7 +30,7 @@ def is_exact(term: Term) -> bool:
     """Whether one tantivy query finds exactly the term's articles."""
     if isinstance(term, Chain):
         operators = {operator for operator, _ in term.steps}
-        return len(operators) == 1 and all(map(is_exact, [term.first, *(step for _, step in term.steps)]))
+        return len(operators) == 1 and all(map(is_exact, term.parts))
     return isinstance(term, Phrase) or (isinstance(term, Near) and len(term.words) == len(set(term.words)) == 2)
 
 
@@ -68,10 +69,25 @@ def _query(searcher: Searcher, term: Term) -> Query:
     if isinstance(term, Near):
         return _any(_near(field, term) for field in FIELDS[term.field])
     assert isinstance(term, Chain)
-    first, others = _query(searcher, term.first), [_query(searcher, step) for _, step in term.steps]
-    if term.steps[0][0] == "NOT":
-        return first.and_must_not_match(*others)
-    return (_all if term.steps[0][0] == "AND" else _any)([first, *others])
+    operator, parts = term.steps[0][0], term.parts
+    if operator == "OR":
+        return _any(_query(searcher, part) for part in _without_implied_phrases(parts))
+    first, *others = (_query(searcher, part) for part in parts)
+    return first.and_must_not_match(*others) if operator == "NOT" else _all([first, *others])
+
+
+def _without_implied_phrases(options: list[Term]) -> Iterator[Term]:
+    """Term mapping writes `"bird flu" OR (bird AND flu)`. The phrase costs most there, and finds nothing more."""
+    conjunctions = [o.parts if isinstance(o, Chain) and o.steps[0][0] == "AND" else [o] for o in options]
+    starting_with = defaultdict(list)
+    for parts in conjunctions:
+        starting_with[parts[0]].append(set(parts))
+    for option in options:
+        words: set[Term] = set()
+        if isinstance(option, Phrase) and len(option.words) > 1:
+            words = {Phrase((word,), option.field) for word in option.words}
+        if not any(parts <= words for word in words for parts in starting_with.get(word, ())):
+            yield option
 
 
 def _phrase(field: str, words: tuple[str, ...]) -> Query:

@@ -223,6 +223,7 @@ def test_narrowing_and_widening_show_their_order():
     assert narrow("", "a[ti]") == "a[ti]"
     assert narrow("a AND b", "c[ti]") == "a AND b AND c[ti]"
     assert narrow("a or b", "c OR d") == "(a or b) AND (c OR d)"
+    assert narrow("1 a\n2 #1 OR b", "c") == "((a) OR b) AND c"
     assert widen("a OR b", '"c" "d"') == 'a OR b OR ("c" "d")'
 
 
