@@ -39,12 +39,16 @@ def insert_articles(cursor: Cursor, articles: Sequence[Article], tagged: Mapping
     _insert_tags(cursor, {article.id: tagged[article.id] for article in articles})
 
 
-def rewrite_article(cursor: Cursor, article: Article) -> None:
-    """Saves a changed title or text. Its tags are out of date until `replace_tags` or a retag renews them."""
-    cursor.execute(
-        "UPDATE articles SET title = ?, text = ?, whole = ?, url = ?, story = ?, model = '', "
-        "revision = nextval('revisions') WHERE id = ?",
-        [article.title, article.text, article.whole, article.url, article.story, article.id],
+def rewrite_articles(cursor: Cursor, articles: Sequence[Article]) -> None:
+    """Saves changed titles and texts. Their tags are out of date until `replace_tags` or a retag renews them."""
+    columns = ["id", "title", "text", "whole", "story"]
+    run_with(
+        cursor,
+        "UPDATE articles SET title = batch.title, text = batch.text, whole = batch.whole, story = batch.story, "
+        "model = '', revision = nextval('revisions') FROM batch "
+        f"WHERE articles.id = batch.id AND articles.id IN {id_list(article.id for article in articles)}",
+        columns,
+        map(attrgetter(*columns), articles),
     )
 
 

@@ -92,7 +92,6 @@ def record_bands(cursor: Cursor, bands: Mapping[int, tuple[date, list[int]]]) ->
     )
 
 
-def has_copies(cursor: Cursor, article: int, story: int) -> bool:
-    return bool(
-        cursor.execute("SELECT 1 FROM articles WHERE story = ? AND id != ? LIMIT 1", [story, article]).fetchall()
-    )
+def stories_with_copies(cursor: Cursor, stories: Iterable[int]) -> set[int]:
+    query = "SELECT story FROM articles WHERE story IN (FROM batch) GROUP BY story HAVING count(*) > 1"
+    return {story for (story,) in run_with(cursor, query, ["story"], ((story,) for story in stories))}
