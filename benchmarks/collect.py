@@ -29,8 +29,8 @@ import trafilatura
 
 from model.classifiers.base import Text
 from pipeline.archive.database import Archive
-from pipeline.collect import tasks
 from pipeline.collect.collector import Collector
+from pipeline.collect.content import tasks
 from pipeline.collect.lists import NewFeed, read_feed_list
 from pipeline.collect.records import PageJob, Response
 from pipeline.collect.subscriptions import add_feeds
@@ -62,6 +62,19 @@ def following(urls: list[str], workers: Workers, **settings: float) -> Iterator[
     with Collector(archive, workers, workers.settings.model_copy(update=settings)) as collector:
         yield archive, collector
     archive.close()
+
+
+@contextmanager
+def warm_workers(data: Path) -> Iterator[Workers]:
+    """As in a running server, they have loaded the model and the parsers, and have seen other news."""
+    with Workers(Settings(home=WORK / "home", host_delay=0)) as workers:
+        news = duckdb.execute("SELECT title, text FROM read_parquet(?) LIMIT 300", [str(data / "news/us.parquet")])
+        workers.tag([Text(title or "", text) for title, text in news.fetchall()])
+        response = Response("http://127.0.0.1/a", page("Measles", ["Cases rose."]).encode())
+        for task, arguments in ((tasks.read_pages, [[PageJob(response, "")]]), (tasks.parse_feed, [response, None])):
+            for warming in [workers.submit(task, *arguments) for _ in range(workers.count)]:
+                warming.result()
+        yield workers
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -107,20 +120,23 @@ def extraction_f1(texts: dict[str, str], gold: dict[str, Any]) -> float:
     return 2 * precision * recall / (precision + recall)
 
 
-def pages(data: Path, workers: Workers) -> None:
+def pages(data: Path, workers: Workers, hosts: int = 1, latency: float = 0.0) -> None:
     gold = json.loads((data / "pages/gold.json").read_text(encoding="utf-8"))
-    for hosts, latency in ((1, 0.0), (16, 0.1)):
-        with serving(page_sites, data, hosts, latency) as feeds:
-            plain_seconds, plain = timed(lambda: plain_loop(feeds))
-            with following(feeds, workers) as (archive, collector):
-                seconds, _ = timed(collector.poll_all)
-                with archive.read() as cursor:
-                    ours = dict(cursor.execute("SELECT title, text FROM articles").fetchall())
-        print(
-            f"{len(ours)} pages, {hosts} hosts, {latency * 1000:.0f} ms: {seconds:.2f} s at F1 "
-            f"{extraction_f1(ours, gold):.3f}; plain loop {plain_seconds:.2f} s at {extraction_f1(plain, gold):.3f}; "
-            f"{plain_seconds / seconds:.1f} times"
-        )
+    with serving(page_sites, data, hosts, latency) as feeds:
+        plain_seconds, plain = timed(lambda: plain_loop(feeds))
+        with following(feeds, workers) as (archive, collector):
+            seconds, _ = timed(collector.poll_all)
+            with archive.read() as cursor:
+                ours = dict(cursor.execute("SELECT title, text FROM articles").fetchall())
+    print(
+        f"{len(ours)} pages, {hosts} hosts, {latency * 1000:.0f} ms: {seconds:.2f} s at F1 "
+        f"{extraction_f1(ours, gold):.3f}; plain loop {plain_seconds:.2f} s at {extraction_f1(plain, gold):.3f}; "
+        f"{plain_seconds / seconds:.1f} times"
+    )
+
+
+def distant(data: Path, workers: Workers) -> None:
+    pages(data, workers, hosts=16, latency=0.1)
 
 
 def bulletins(feed: int, numbers: range, site: Site | None = None) -> list[str]:
@@ -249,21 +265,15 @@ def captures(data: Path, workers: Workers) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (captures, pages, unchanged, load, large)}
+    parts = {part.__name__: part for part in (captures, pages, distant, unchanged, load, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     WORK.mkdir(parents=True, exist_ok=True)
-    with Workers(Settings(home=WORK / "home", host_delay=0)) as workers:
-        # As in a running server, the workers have loaded the model and the parsers.
-        workers.tag([Text("Measles", "Cases of measles rose.")] * 64)
-        response = Response("http://127.0.0.1/a", page("Measles", ["Cases rose."]).encode())
-        for task, arguments in ((tasks.read_pages, [[PageJob(response, "")]]), (tasks.parse_feed, [response, None])):
-            for warming in [workers.submit(task, *arguments) for _ in range(workers.count)]:
-                warming.result()
-        for name in options.only:
+    for name in options.only:
+        with warm_workers(options.data) as workers:
             parts[name](options.data, workers)
 
 

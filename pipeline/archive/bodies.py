@@ -16,10 +16,11 @@ RECENT = [field.name for field in fields(RecentBody)]
 REMEMBERED = timedelta(days=30)
 
 
-def bodies_to_retry(archive: Archive, before: datetime | None = None) -> list[MissingBody]:
-    """The newest first. Without a time, all that we have not given up on."""
+def bodies_to_retry(archive: Archive, now: datetime, early: bool) -> list[MissingBody]:
+    """Those that are due, the newest first. `early` adds those that have failed only once."""
+    query = "FROM missing_bodies WHERE due <= ? OR (? AND due NOT NULL AND attempts <= 1) ORDER BY article DESC"
     with archive.read() as cursor:
-        rows = cursor.execute("FROM missing_bodies WHERE due <= coalesce(?, due) ORDER BY article DESC", [before])
+        rows = cursor.execute(query, [now, early])
         return [MissingBody(*map(in_utc, row)) for row in rows.fetchall()]
 
 

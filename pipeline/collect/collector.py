@@ -192,7 +192,7 @@ class Collector:
                 await self._delivery.call(bodies.forget_old_bodies, now)
             if not busy:
                 self._delivery.client.forget_hosts()
-            await self._start({*due} - busy.keys(), retry_before=now)
+            await self._start({*due} - busy.keys())
 
     async def _poll_all(self, polls: list[_Poll]) -> list[PollOutcome]:
         async def outcome(poll: _Poll, was_under_way: bool) -> PollOutcome:
@@ -202,7 +202,7 @@ class Collector:
             # It may have read its feed before we were asked.
             async with self._starting:
                 again = self._polls.get(first.feed)
-                started = [again] if again else await self._start([first.feed], retry_before=utc_now())
+                started = [again] if again else await self._start([first.feed])
             polls.extend(started)
             last = await _outcome(started[0]) if started else first
             return replace(first if last.status in ("unchanged", "waiting") else last, new=first.new + last.new)
@@ -211,16 +211,16 @@ class Collector:
         async with self._starting:
             busy = dict(self._polls)
             followed = {feed.id for feed, _ in await self._delivery.call(feeds.read_feeds) if feed.followed}
-            polls += [*busy.values(), *await self._start(followed - busy.keys(), retry_before=None)]
+            polls += [*busy.values(), *await self._start(followed - busy.keys(), retry_early=True)]
         outcomes = await asyncio.gather(*(outcome(poll, poll.feed.id in busy) for poll in polls))
         return sorted(outcomes, key=lambda outcome: outcome.feed)
 
-    async def _start(self, ids: Collection[int], retry_before: datetime | None) -> list[_Poll]:
+    async def _start(self, ids: Collection[int], retry_early: bool = False) -> list[_Poll]:
         if not ids:
             return []
         chosen = [(feed, state) for feed, state in await self._delivery.call(feeds.read_feeds, ids) if feed.followed]
         missing = defaultdict(list)
-        for body in await self._delivery.call(bodies.bodies_to_retry, retry_before):
+        for body in await self._delivery.call(bodies.bodies_to_retry, utc_now(), retry_early):
             missing[body.feed].append(body)
         for feed, state in chosen:
             if state.paused_until:  # remembered from before a restart

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
+from pipeline.archive.feeds import article_addresses
 from pipeline.clock import utc_now
 from pipeline.collect.addresses import site_of, without_credentials
 from pipeline.collect.delivery import Delivery, Tally
@@ -73,7 +74,10 @@ def as_entries(pages: Sequence[Page], source: str) -> list[Incoming]:
 async def store_pages(delivery: Delivery, feed: Feed, entries: Sequence[Incoming], first: bool, tally: Tally) -> None:
     """A page that gives no date could be of any age, however recently it was linked, so it is always history."""
     now = utc_now()
-    wanted = await delivery.call(sift, feed.id, entries)
+    # A front page's text changes all the time, which does not make it another article.
+    known = set(map(canonical_url, await delivery.call(article_addresses, feed.id)))
+    fresh = [entry for entry in entries if entry.claimed or canonical_url(entry.url or "") not in known]
+    wanted = await delivery.call(sift, feed.id, fresh)
     tally.total += len(wanted)
     arrivals = [
         Arrival(feed, entry, first or not date_article(entry.claimed, now, backlog=True).dated, fetch=False)

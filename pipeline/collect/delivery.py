@@ -12,7 +12,7 @@ from pipeline.archive.database import Archive
 from pipeline.clock import utc_now
 from pipeline.collect.addresses import site_of
 from pipeline.collect.batches import Batcher
-from pipeline.collect.client import Client
+from pipeline.collect.download.client import Client
 from pipeline.collect.filing import Arrival, file_arrivals
 from pipeline.collect.reading import Reader
 from pipeline.settings import Settings

@@ -3,11 +3,12 @@
 from datetime import datetime
 
 from model.errors import NewsmeshError
+from pipeline.collect.characters import printable
 
 
 class DownloadError(NewsmeshError):
     def __init__(self, problem: str, status: int | None = None, lasting: bool = False) -> None:
-        super().__init__(problem)
+        super().__init__(printable(problem))  # it may quote a header
         self.status = status  # of the server's answer, if there was one
         self.lasting = lasting  # asking again would not help
 

@@ -5,10 +5,10 @@ import logging
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from pipeline.collect import tasks
 from pipeline.collect.addresses import is_opaque, shown
 from pipeline.collect.batches import Batcher
-from pipeline.collect.client import Client
+from pipeline.collect.content import tasks
+from pipeline.collect.download.client import Client
 from pipeline.collect.errors import DownloadError, NoFeedError, PausedError
 from pipeline.collect.records import Listing, NoFeed, Page, PageJob, Response
 from pipeline.workers import Workers
@@ -48,6 +48,9 @@ class Reader:
             return Page(problem="The site asked for fewer requests.", not_before=error.until)
         except DownloadError as error:
             return Page(problem=str(error), lasting=error.lasting)
+        except Exception:  # one strange link must not fail its feed at every poll
+            log.exception("Could not download %s", shown(url))
+            return Page(problem="The page could not be downloaded. The log says why.")
 
     async def _read_pages(self, jobs: list[PageJob]) -> list[Page]:
         try:

@@ -57,6 +57,7 @@ def add_feeds(archive: Archive, entries: Iterable[NewFeed], followed: bool = Tru
     with archive.write():
         stored = {feed.id: (feed, state) for feed, state in rows.read_feeds(archive) if feed.origin != "file"}
         known = {_key(state.address): feed for feed, state in stored.values() if state.address and feed.followed}
+        known |= {_key(shown(feed.url)): feed for feed, _ in stored.values()}  # as an export has it
         known |= {_key(feed.url): feed for feed, _ in stored.values()}
         for entry in entries:
             try:

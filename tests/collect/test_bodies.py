@@ -6,8 +6,9 @@ import time
 import pytest
 
 from pipeline.archive.bodies import body_problem
-from pipeline.collect import reading, tasks
-from pipeline.collect.extraction import read_page
+from pipeline.collect import reading
+from pipeline.collect.content import tasks
+from pipeline.collect.content.extraction import read_page
 from pipeline.collect.records import Page, PageJob, Response
 from tests.collect.desk import BRIDGE, MEASLES, PRICES, publish
 from tests.loopback import item, page, rss
@@ -187,3 +188,19 @@ def test_a_page_that_hangs_or_crashes_its_worker_costs_only_itself(desk, site, m
     items = [publish(site, "/crash", PRICES), publish(site, "/a", MEASLES), publish(site, "/hang", BRIDGE)]
     assert desk.poll(site.serve("/feed.xml", rss(items))).new == 3
     assert [article.whole for article in desk.articles()] == [False, True, False]
+
+
+def test_an_offer_goes_whole_even_where_it_starts_without_a_known_wording():
+    offer = ["Support local news", OFFER[1], OFFER[0], *[OFFER[2]] * 3]
+    assert read(page(PRICES[0], PRICES[1][:1] + offer)).text == PRICES[1][0]
+
+
+def test_a_plea_above_a_short_story_is_no_paywall():
+    lines = PRICES[1] + BRIDGE[1]
+    found = read(page(PRICES[0], ["Subscribe today for the best of the Post.", *lines]))
+    assert (found.text, found.problem) == ("\n".join(lines), None)
+
+
+def test_menus_do_not_pad_a_short_page():
+    menus = '<div><a href="/r">Rabies</a> | <a href="/m">Malaria</a></div><ul><li><a href="/e">Ebola</a></li></ul>'
+    assert read(f"<html><body>{menus}<h1>{PRICES[0]}</h1><p>{PRICES[1][0]}</p></body></html>").text == PRICES[1][0]

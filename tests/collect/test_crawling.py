@@ -83,3 +83,9 @@ def test_a_followed_sites_undated_pages_are_never_todays_news(desk, site, home):
     ferry, storm = (article for article in desk.articles() if article.title[:5] in ("Ferry", "Storm"))
     assert (ferry.dated, ferry.backlog, storm.dated, storm.backlog) == (False, True, True, False)
     assert len(site.asked("/deep/bridge")) == 1
+
+
+def test_a_front_page_that_changes_is_stored_once(desk, site):
+    for story in (PRICES, BRIDGE):
+        desk.collector.crawl(site.serve("/", page("Welcome", story[1])))
+    assert len(desk.articles()) == 1

@@ -45,9 +45,10 @@ def test_the_proxy_settings_are_honoured_and_open_no_way_in(desk, site, other, n
     desk.restart()
     site.serve("http://paper.test/a", page(*MEASLES))
     items = [item(MEASLES[0], "http://paper.test/a"), item("Trick", "http://inside.test/secret")]
+    items.append(item("Wiki", "http://wiki/secret"))
     site.serve("http://news.test/feed.xml", rss(items))
     desk.poll("http://news.test/feed.xml", other.serve("/direct.xml", rss([])))
-    assert [article.whole for article in desk.articles()] == [True, False]
+    assert [article.whole for article in desk.articles()] == [True, False, False]
     assert {request.path.split("/")[2] for request in site.requests} == {"news.test", "paper.test"}
     assert site.requests[0].headers["Proxy-Authorization"] == "Basic YW5uOnNlc2FtZQ=="
     assert [request.path for request in other.requests] == ["/direct.xml"]

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from model.errors import NewsmeshError, NotFoundError
+from pipeline.archive.feeds import read_feeds
 from pipeline.archive.files import KINDS
 from pipeline.collect.addresses import clean_address, is_private, resolve_link, shown
 from pipeline.collect.lists import NewFeed, read_feed_list, starter_feeds
@@ -82,6 +83,13 @@ def test_removing_keeps_the_articles_unless_asked(desk, site):
     remove_feed(desk.archive, 1, delete_articles=True)
     assert (desk.articles(), list_feeds(desk.archive)) == ([], [])
     assert desk.poll(url).new == 1
+
+
+def test_an_address_with_its_key_hidden_is_the_feed_that_we_have(archive):
+    [added] = add_feeds(archive, [NewFeed(f"{B}?token=sesame")])
+    again = add_feeds(archive, [NewFeed(added.url), NewFeed(f"{B}?token=other")])
+    assert (added.url, [result.status for result in again]) == (f"{B}?token=hidden", ["known", "added"])
+    assert read_feeds(archive)[0][0].url == f"{B}?token=sesame"
 
 
 def test_an_export_imports_as_it_was(archive, tmp_path):

@@ -1,37 +1,14 @@
-"""What pages put around a story: consent notices, paywall offers and other stories' headlines.
-
-Any of it could give an article a heading that it is not about. What the markup gives away is cut from the tree,
-which also leaves trafilatura less to do. What only its wording gives away is cut from the extracted lines.
-"""
+"""Tells by their wording which lines of an extracted text are consent notices, paywall offers or other headlines."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from lxml import etree
-from lxml.html import HtmlElement
-
-NEVER_STORY = (
-    "style",
-    "svg",
-    "link",
-    "nav",
-    "footer",
-    "iframe",
-    "button",
-    "select",
-    "input",
-    "dialog",
-    "img",
-    "source",
-)
-HEADINGS = ("h2", "h3", "h4", "h5", "h6")
-INLINE = frozenset({"span", "strong", "b", "em", "i", "u", "font", "small"})
-HEADLINE_WORDS = 4  # a shorter link is a name or a menu entry
 LABEL_LENGTH = 80
 HEADLINE_LENGTH = 200
 TEASER_LENGTH = 350  # a headline with a sentence about it
 NOTICE_LENGTH = 1500
+MANY_NOTICES = 3  # lines
 
 _OTHER_STORIES = r"""
     (?:(?:the\ )?latest|top|more|other|related|recent|popular|trending|breaking|recommended|similar|featured
@@ -98,7 +75,11 @@ PAYWALL = Notice(
     r"(?:^|[.!?] )(?:start your (?:\w+ )?(?:trial|subscription)|choose your (?:plan|subscription))",
     r"\bcancel (?:at )?any ?time[.!]?$|\bréservée? aux abonnés|\bdéjà abonné|\bjetzt weiterlesen",
 )  # fmt: skip
-_SCRIPTS = etree.XPath("//script[not(@type='application/ld+json')]")
+PITCH = re.compile(
+    r"\b(?:you|your|we|our)\b|subscri|cookie|consent|vendors|advertis|legitimate interest|unlimited"
+    r"|[$£€]\d[\d.]* ?(?:a|per|/)",
+    re.IGNORECASE,
+)
 
 
 class Story(NamedTuple):
@@ -107,112 +88,38 @@ class Story(NamedTuple):
     consent: bool = False  # a consent notice was taken out
 
 
-def prune(tree: HtmlElement) -> None:
-    """Cuts what the markup shows to be no part of the story."""
-    for script in _SCRIPTS(tree):
-        script.tag = "style"  # structured data stays: it sometimes holds the only copy of the body
-    etree.strip_elements(tree, *NEVER_STORY, with_tail=False)
-    _drop(_labelled_lists(tree))
-    _drop(_linked_headlines(tree))
+def own_story(text: str) -> Story:
+    lines = list(_without_headlines([line for line in text.splitlines() if any(map(str.isalnum, line))]))
+    consents = {number for number, line in enumerate(lines) if CONSENT.is_in(line)}
+    offers = {number for number, line in enumerate(lines) if PAYWALL.is_in(line)}
+    notices = consents | offers
+    # Within a long story a notice is one line. In its place, it goes on for paragraphs of benefits and prices.
+    if len(text) < 2 * NOTICE_LENGTH or len(notices) >= MANY_NOTICES:
+        for step, numbers in ((1, range(len(lines))), (-1, reversed(range(len(lines))))):
+            for number in numbers:
+                if number - step in notices and _continues_notice(lines[number]):
+                    notices.add(number)
+    cut = min(offers, default=len(lines))
+    kept = [(number, line) for number, line in enumerate(lines) if number not in notices]
+    before = [line for number, line in kept if number < cut]
+    after = [line for number, line in kept if number > cut]
+    if offers and sum(map(len, before)) < NOTICE_LENGTH and sum(map(len, after)) < TEASER_LENGTH:
+        return Story(before, True, bool(consents))
+    return Story(before + after, False, bool(consents))
 
 
-def prune_notices(tree: HtmlElement, also: Collection[str]) -> None:
-    """Cuts consent notices and the given lines, so that they cannot outweigh a short story."""
-    leaves = (block for block in tree.iter("p", "li", "div") if _is_leaf(block))
-    _drop(leaf for leaf in leaves if _text(leaf) in also or CONSENT.is_in(_text(leaf)))
+def _continues_notice(line: str) -> bool:
+    is_button_or_bullet = line.startswith("- ") or (len(line) < LABEL_LENGTH and not SENTENCE_END.search(line))
+    return is_button_or_bullet or (bool(PITCH.search(line)) and not re.search('["“”]', line))
 
 
-def story(text: str) -> Story:
-    """The lines of an extracted text that are the story's own."""
-    kept: list[str] = []
-    among_headlines = consent = False
-    lines = text.splitlines()
+def _without_headlines(lines: list[str]) -> Iterator[str]:
+    among_headlines = False
     for line in lines:
         if len(line) < LABEL_LENGTH and LABEL.fullmatch(line):
             among_headlines = True
         elif among_headlines and len(line) < HEADLINE_LENGTH and (line[:2] == "- " or not SENTENCE_END.search(line)):
             continue
-        elif CONSENT.is_in(line):
-            consent = True
-        elif PAYWALL.is_in(line):
-            # An offer goes on for paragraphs, with benefits and prices. A plea within a whole story is one line.
-            if len(text) < 2 * NOTICE_LENGTH and sum(map(len, kept)) < NOTICE_LENGTH:
-                return Story(kept, True, consent)
         elif not (len(line) < TEASER_LENGTH and LABELLED_HEADLINE.match(line)):
             among_headlines = False
-            kept.append(line)
-    return Story(kept, False, consent)
-
-
-def _drop(elements: Iterator[HtmlElement]) -> None:
-    for element in list(elements):
-        if element.getparent() is not None:
-            element.drop_tree()
-
-
-def _text(element: HtmlElement) -> str:
-    return " ".join(element.text_content().split())
-
-
-def _is_leaf(block: HtmlElement) -> bool:
-    return all(child.tag in INLINE or child.tag in ("a", "br") for child in block)
-
-
-def _labelled_lists(tree: HtmlElement) -> Iterator[HtmlElement]:
-    """A label such as "Most read", and the headlines or teasers under it."""
-    for label in tree.iter(*HEADINGS, "p", "strong", "b", "span", "div"):
-        if len(label) or not label.text or len(label.text) > LABEL_LENGTH or not LABEL.fullmatch(label.text):
-            continue
-        while label.getnext() is None and not (label.tail or "").strip() and len(_parent(label)) == 1:
-            label = _parent(label)
-            if len(_text(label)) > LABEL_LENGTH or label.tag == "html":
-                break
-        else:
-            if label.tag in INLINE and _parent(label).tag == "p":
-                continue  # "Read more: ..." within a line is left to `story`
-            yield label
-            for sibling in label.itersiblings():
-                if not _is_teasers(sibling):
-                    break
-                yield sibling
-
-
-def _parent(element: HtmlElement) -> HtmlElement:
-    parent = element.getparent()
-    return element if parent is None else parent
-
-
-def _is_teasers(element: HtmlElement) -> bool:
-    if element.tag in ("ul", "ol"):
-        return all(len(_text(item)) < TEASER_LENGTH for item in element)
-    if element.tag == "p":  # a sentence is the story going on
-        return len(_text(element)) < HEADLINE_LENGTH and not SENTENCE_END.search(_text(element))
-    links = [link for link in element.iter("a") if len(_text(link).split()) >= HEADLINE_WORDS]
-    return bool(links) and len(_text(element)) < TEASER_LENGTH * len(links) and not any(map(_in_sentence, links))
-
-
-def _block(link: HtmlElement) -> HtmlElement:
-    block = _parent(link)
-    while block.tag in INLINE:
-        block = _parent(block)
-    return block
-
-
-def _in_sentence(link: HtmlElement) -> bool:
-    block = _block(link)
-    return block.tag == "p" and len(_text(block)) > len(_text(link)) + 25
-
-
-def _linked_headlines(tree: HtmlElement) -> Iterator[HtmlElement]:
-    """Lines that are only a link of a headline's length."""
-    for link in tree.iter("a"):
-        words = link.text_content().split()
-        if not HEADLINE_WORDS <= len(words) <= 60 or link.get("href", "#").startswith("#"):
-            continue
-        block = _block(link)
-        headline = " ".join(words)
-        if block.tag in ("p", "li", "dd", *HEADINGS):
-            if len(_text(block)) <= len(headline) + 20 and not SENTENCE_END.search(_text(block)):
-                yield block
-        elif next(link.iterdescendants(*HEADINGS, "p", "div"), None) is not None:
-            yield link
+            yield line

@@ -7,8 +7,9 @@ from lxml import etree
 from lxml.html import HtmlElement
 from trafilatura import load_html
 
-from pipeline.collect import clutter
 from pipeline.collect.characters import printable, unescape
+from pipeline.collect.content import clutter
+from pipeline.collect.content.notices import own_story
 
 BLOCKS = ("p", "div", "br", "li", "tr", "blockquote", "figure", "section", "pre", "dt", "dd", "h1", *clutter.HEADINGS)
 TAG = re.compile(r"</[A-Za-z]\w*>|<(?:p|br|img|div|hr)\b[^<>]*>", re.IGNORECASE)
@@ -45,4 +46,4 @@ def plain_text(markup: str) -> str:
             element.text, element.tail = gap + (element.text or ""), gap + (element.tail or "")
         text = tree.text_content()
     lines = (SIGN_OFF.sub("", " ".join(line.split())).strip() for line in unescape(text).splitlines())
-    return printable("\n".join(clutter.story("\n".join(filter(None, lines))).lines))
+    return printable("\n".join(own_story("\n".join(filter(None, lines))).lines))

@@ -4,7 +4,7 @@ import re
 from urllib.parse import urljoin, urlsplit
 
 from pipeline.collect.addresses import resolve_link, site_of
-from pipeline.collect.markup import parse_page
+from pipeline.collect.content.markup import parse_page
 from pipeline.collect.records import Response
 
 FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json", "application/rdf+xml")

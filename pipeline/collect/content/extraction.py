@@ -1,4 +1,4 @@
-"""Gets the story out of a page with trafilatura, or says why the page holds none. Runs in a worker."""
+"""Gets the story out of a page with trafilatura, or says why the page holds none."""
 
 import re
 from dataclasses import replace
@@ -11,9 +11,10 @@ from lxml.html import HtmlElement
 from trafilatura.settings import Extractor
 
 from model.dates import read_date
-from pipeline.collect import clutter
 from pipeline.collect.addresses import resolve_link
-from pipeline.collect.markup import parse_page, plain_title
+from pipeline.collect.content import clutter
+from pipeline.collect.content.markup import parse_page, plain_title
+from pipeline.collect.content.notices import SENTENCE_END, Story, own_story
 from pipeline.collect.records import Page, PageJob, Response
 from pipeline.collect.repeats import is_about
 
@@ -70,8 +71,8 @@ def read_page(job: PageJob) -> Page:
 
     headline = job.title or page.title
     story = _story(tree, narrow=True)
-    if sum(map(len, story.lines)) < CONVINCING and (story.consent or not is_about(_body(story, names), headline)):
-        story = _second_look(job.response, story, headline, names)
+    if sum(map(len, story.lines)) < CONVINCING and not is_about(_body(story, names), headline):
+        story = _second_look(job.response, story.lines, headline, names) or story
     text = _body(story, [*names, job.title])
 
     if problem := _not_the_article(job, names, text):
@@ -80,16 +81,14 @@ def read_page(job: PageJob) -> Page:
         return replace(
             page, text=text if 2 * _prose(text) > len(text) else "", problem="The article is behind a paywall."
         )
-    if not _prose(text) and len(text) < SHORTEST and (story.consent or not is_about(text, headline)):
-        return replace(
-            page, problem="The page shows only a consent notice." if story.consent else "The page has no text."
-        )
-    if story.consent and len(text) < CONVINCING and job.title and not is_about(text, headline) and job.response.moved:
-        return replace(page, problem="The page shows only a consent notice.")
+    might_be_story = not story.consent and (is_about(text, headline) or (len(text) >= SHORTEST and not job.crawling))
+    if not _prose(text) and not might_be_story:
+        problem = "The page shows only a consent notice." if story.consent else "The page has no text."
+        return replace(page, problem=problem)
     return replace(page, text=text)
 
 
-def _story(tree: HtmlElement, narrow: bool) -> clutter.Story:
+def _story(tree: HtmlElement, narrow: bool) -> Story:
     if narrow:
         _narrow(tree)
         for aside in tree.findall(".//aside"):
@@ -97,11 +96,11 @@ def _story(tree: HtmlElement, narrow: bool) -> clutter.Story:
                 aside.drop_tree()
     clutter.prune(tree)
     found = trafilatura.extract(tree, options=FAST) or ""
-    story = clutter.story(found)
+    story = own_story(found)
     convincing = _prose("\n".join(story.lines)) >= max(CONVINCING, 0.6 * len(found))
     if convincing or len(tree.text_content()) < 1.2 * len(found) + SHORTEST:  # or the page has no more to give
         return story
-    return clutter.story(trafilatura.extract(tree, options=THOROUGH) or "")
+    return own_story(trafilatura.extract(tree, options=THOROUGH) or "")
 
 
 def _narrow(tree: HtmlElement) -> None:
@@ -123,27 +122,27 @@ def _paragraphs(element: HtmlElement) -> int:
     return sum(len(paragraph.text_content()) for paragraph in element.iter("p"))
 
 
-def _second_look(response: Response, first: clutter.Story, headline: str, names: list[str]) -> clutter.Story:
+def _second_look(response: Response, notice: list[str], headline: str, names: list[str]) -> Story | None:
     """A notice may have outweighed a story that stands where trafilatura expects none, such as in an aside."""
     tree = parse_page(response.body, response.charset)
-    if tree is None:
-        return first
-    clutter.prune_notices(tree, () if is_about(_body(first, names), headline) else first.lines)
+    if tree is None or not any(is_about(part.text_content(), headline) for part in tree.iter("aside", "p")):
+        return None
+    clutter.prune_notices(tree, notice)
     for element in tree.iter("aside", "article", "main"):
         element.tag = "div"
         element.attrib.clear()
-    second = _story(tree, narrow=False)
-    better = is_about(_body(second, names), headline) and not is_about(_body(first, names), headline)
-    return second if better and _prose(_body(second, names)) else first
+    story = _story(tree, narrow=False)
+    text = _body(story, names)
+    return story if _prose(text) and is_about(text, headline) else None
 
 
-def _body(story: clutter.Story, titles: list[str]) -> str:
+def _body(story: Story, titles: list[str]) -> str:
     lines = story.lines[1:] if story.lines and story.lines[0] in titles else story.lines
     return "\n".join(lines)
 
 
 def _prose(text: str) -> int:
-    return sum(len(line) for line in text.splitlines() if clutter.SENTENCE_END.search(line[-5:]))
+    return sum(len(line) for line in text.splitlines() if SENTENCE_END.search(line[-5:]))
 
 
 def _not_the_article(job: PageJob, names: list[str], text: str) -> str | None:

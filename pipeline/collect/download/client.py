@@ -15,10 +15,10 @@ from protego import Protego
 from yarl import URL
 
 from pipeline.collect.addresses import resolve_link, site_of
+from pipeline.collect.download.hosts import Host
+from pipeline.collect.download.routes import Routes
 from pipeline.collect.errors import DownloadError, PausedError
-from pipeline.collect.hosts import Host
 from pipeline.collect.records import Response
-from pipeline.collect.routes import Routes
 from pipeline.settings import Settings
 
 NAME = "newsmesh"

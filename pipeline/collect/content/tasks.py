@@ -6,12 +6,12 @@ from pipeline.collect.records import Listing, NoFeed, Page, PageJob, Response
 
 
 def parse_feed(response: Response, zone: str | None) -> Listing | NoFeed:
-    from pipeline.collect import parsing
+    from pipeline.collect.content import parsing
 
     return parsing.parse_feed(response, zone)
 
 
 def read_pages(jobs: Sequence[PageJob]) -> list[Page]:
-    from pipeline.collect.extraction import read_page
+    from pipeline.collect.content.extraction import read_page
 
     return [read_page(job) for job in jobs]

@@ -1,4 +1,4 @@
-"""Reads the items of RSS, Atom, JSON Feed and WHO's outbreak service. Runs in a worker."""
+"""Reads the items of RSS, Atom, JSON Feed and WHO's outbreak service."""
 
 import codecs
 import io
@@ -14,8 +14,8 @@ import feedparser
 
 from model.dates import day_comes_first, read_date
 from pipeline.collect.addresses import publisher_address, resolve_link, site_of
-from pipeline.collect.discovery import feeds_of_page
-from pipeline.collect.markup import plain_text, plain_title
+from pipeline.collect.content.discovery import feeds_of_page
+from pipeline.collect.content.markup import plain_text, plain_title
 from pipeline.collect.records import Listing, NoFeed, Response
 from pipeline.collect.repeats import digest
 from pipeline.intake.records import Incoming

@@ -6,6 +6,7 @@ The address that the operator typed is trusted. Anything found in a feed or page
 import asyncio
 import ipaddress
 import os
+import re
 import socket
 import ssl
 from contextlib import suppress
@@ -20,6 +21,8 @@ from yarl import URL
 from pipeline.collect.addresses import is_private
 from pipeline.collect.errors import DownloadError
 
+LOCAL_NAME = re.compile(r"^[^.:]+\.?$|\.(?:localhost|local|internal|lan|home\.arpa)\.?$")
+LOOKUP_SECONDS = 3
 LONGEST_HEADER = 65_536  # some sites' security policies pass aiohttp's own limit
 
 
@@ -31,15 +34,12 @@ class Routes:
     async def choose(self, url: URL, home: URL) -> tuple[aiohttp.ClientSession, str | None]:
         """The session to ask with, and the proxy to ask through."""
         host = url.raw_host or ""
-        trusted = host == home.raw_host
+        trusted = host == home.raw_host or (home.raw_host, host, home.port) == ("localhost", "127.0.0.1", url.port)
         if not trusted and (literal := _literal_address(host)):
             _refuse_private(host, [literal])
         proxy = self._proxy(url)
         if proxy and not trusted:
-            # The proxy resolves the name. Where we can too, we check it; where we cannot, only the proxy can.
-            with suppress(OSError):
-                found = await asyncio.get_running_loop().getaddrinfo(host, url.port, type=socket.SOCK_STREAM)
-                _refuse_private(host, [str(address[0]) for *_, address in found])
+            await _check_for_proxy(host)
         return self._session(guarded=not trusted and not proxy), proxy
 
     async def close(self) -> None:
@@ -94,6 +94,16 @@ class _PublicResolver(aiohttp.ThreadedResolver):
         return found
 
 
+async def _check_for_proxy(host: str) -> None:
+    """The proxy resolves the name. Many networks that have one resolve no outside names, so a failure is no fault."""
+    if LOCAL_NAME.search(host):
+        raise _PrivateError(host)
+    with suppress(OSError):
+        async with asyncio.timeout(LOOKUP_SECONDS):
+            found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        _refuse_private(host, [str(address[0]) for *_, address in found])
+
+
 def _literal_address(host: str) -> str | None:
     """Also in spellings such as 127.1 and 0x7f000001."""
     with suppress(ValueError):
@@ -105,4 +115,9 @@ def _literal_address(host: str) -> str | None:
 
 def _refuse_private(host: str, addresses: list[str]) -> None:
     if any(map(is_private, addresses)):
-        raise DownloadError(f"It leads to {host}, a private address that is not the feed's own host.", lasting=True)
+        raise _PrivateError(host)
+
+
+class _PrivateError(DownloadError):
+    def __init__(self, host: str) -> None:
+        super().__init__(f"It leads to {host}, a private address that is not the feed's own host.", lasting=True)
