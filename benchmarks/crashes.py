@@ -146,7 +146,7 @@ class Trial:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         self.api = Client(Address("127.0.0.1", port, access_token(self.home)))
-        settings = {"NEWSMESH_HOME": str(self.home), "NEWSMESH_HOST_DELAY": "0", "NEWSMESH_WORKERS": "2"}
+        settings = {"NEWSMESH_HOME": str(self.home), "NEWSMESH_HOST_DELAY": "0", "NEWSMESH_WORKERS": "1"}
         command = [str(Path(sys.executable).with_name("newsmesh")), "serve", "--port", str(port)]
         with (self.folder / "server.log").open("a") as log:
             self.server = subprocess.Popen(command, env=os.environ | settings, stdout=log, stderr=log)

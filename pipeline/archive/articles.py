@@ -96,7 +96,8 @@ def delete_articles(archive: Archive, feed: int) -> int:
         cursor.execute(
             "INSERT INTO deleted_articles SELECT id, nextval('revisions') FROM articles WHERE feed = ?", [feed]
         )
-        for table in ("tags", "corrections", "places", "sightings", "bands"):
+        # Bands stay, and lead nowhere: deleting a few rows all over so long a table would pin hundreds of megabytes.
+        for table in ("tags", "corrections", "places", "sightings"):
             cursor.execute(f"DELETE FROM {table} WHERE article IN (SELECT id FROM articles WHERE feed = ?)", [feed])
         return cursor.execute("DELETE FROM articles WHERE feed = ?", [feed]).fetchall()[0][0]
 

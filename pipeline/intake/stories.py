@@ -56,7 +56,6 @@ class Wording:
     words: list[str]
     shingles: set[tuple[str, ...]]
     subject: set[str]  # the headline's keywords
-    vocabulary: set[str]  # the text's
 
     @classmethod
     def of(cls, title: str, text: str, source: str) -> "Wording":
@@ -65,7 +64,7 @@ class Wording:
         body = _opening(title, text, COMPARED_WORDS)
         # In "Cholera - Haiti" the ending is no outlet's name, as the opening shows.
         subject = keywords(headline) | (keywords(title) & stems(body[:SUMMARY_WORDS]) - keywords(source))
-        return cls(source.casefold(), title, headline, body, shingles(body), subject, stems(body))
+        return cls(source.casefold(), title, headline, body, shingles(body), subject)
 
 
 def same_story(one: Wording, other: Wording) -> bool:
@@ -113,7 +112,8 @@ def _numbers(passage: list[str]) -> set[str]:
 
 
 def _has_own_subject(one: Wording, other: Wording) -> bool:
-    return bool((one.subject & one.vocabulary) - other.vocabulary - other.subject)
+    own = one.subject - other.subject
+    return bool(own and own & stems(one.words) - stems(other.words))
 
 
 def _same_headline(one: str, other: str) -> bool:

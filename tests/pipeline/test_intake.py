@@ -180,7 +180,7 @@ def test_deleting_a_feeds_articles_spares_those_that_another_feed_lists(archive,
     gone, spared = column(archive, "id")
     assert delete_articles(archive, GENERAL) == 1
     assert column(archive, "(id, feed)") == [(spared, OTHER)] and column(archive, "id", "deleted_articles") == [gone]
-    for table in ("tags", "places", "sightings", "bands"):
+    for table in ("tags", "places", "sightings"):
         assert column(archive, "DISTINCT article", table) == [spared]
     assert column(archive, "feed", "coverage") == [] and poll(item(1)) == 1
 
