@@ -129,7 +129,8 @@ class Collector:
             [(feed, _)] = feeds.read_feeds(self._archive, [added.feed or 0])
             named = [replace(entry, source=feed.name) for entry in entries]
             self._run(crawler.store_pages(self._delivery, feed, named, True, tally), progress, steps)
-            record_coverage(self._archive, feed.id, schedule.days_covered(entries, None, utc_now()))
+            if feed.origin == "site":  # and not a followed feed that was added by its site's address
+                record_coverage(self._archive, feed.id, schedule.days_covered(entries, None, utc_now()))
         return [
             CrawledPage(shown(entry.url or ""), entry.title, tags.tagging.headings)
             for entry, tags in zip(entries, tagged, strict=True)

@@ -61,7 +61,8 @@ def after_success(state: FeedState, new: int, now: datetime, shortest: timedelta
 
 def after_failure(state: FeedState, error: NewsmeshError, now: datetime, shortest: timedelta) -> FeedState:
     if isinstance(error, PausedError):
-        return replace(state, problem=str(error), paused_until=error.until, next_poll=error.until)
+        next_poll = max(error.until, now + min(shortest, timedelta(minutes=1)))  # some servers ask for no time at all
+        return replace(state, problem=str(error), paused_until=error.until, next_poll=next_poll)
     if not isinstance(error, DownloadError | NoFeedError):  # our own fault, such as a full disk
         return replace(state, problem=str(error), next_poll=now + shortest)
     failures = state.failures + 1

@@ -287,3 +287,10 @@ def test_articles_that_could_not_be_stored_come_with_the_next_poll(desk, site, m
         assert len(site.requests) == 1
         assert desk.poll().problem == "The disk is full."
     assert desk.poll().new == 2
+
+
+def test_a_host_that_always_says_come_back_at_once_is_not_hammered(desk, site):
+    desk.follow(site.serve("/feed.xml", status=429, headers={"Retry-After": "0"}))
+    for _ in range(3):
+        desk.poll_due()
+    assert len(site.requests) == 2
