@@ -5,16 +5,33 @@ from itertools import groupby
 
 from pyroaring import BitMap
 
-from pipeline.query.terms import Chain, DateRange, Everything, HeadingTerm, Label, Near, Operator, Phrase, Term, combine
+from pipeline.query.terms import (
+    Chain,
+    DateRange,
+    Everything,
+    HeadingTerm,
+    Label,
+    Near,
+    Operator,
+    Phrase,
+    Term,
+    combine,
+    leaves,
+)
 from pipeline.search.bitmaps import union, where
 from pipeline.search.index import DAY_SECONDS, Index, day_number
 from pipeline.search.word_queries import is_exact
 
+FindWords = Callable[[Term, BitMap], BitMap]
 
-def articles_of(term: Term, index: Index, find_words: Callable[[Term], BitMap]) -> BitMap:
-    """`find_words` answers text terms. It is given as many at once as possible, since each answer has a fixed cost."""
-    if is_exact(term):
-        return find_words(term)
+
+def articles_of(term: Term, index: Index, find_words: FindWords, among: BitMap) -> BitMap:
+    """The term's articles. Only `among` matters to the caller: outside it, the answer may be incomplete.
+
+    `find_words` answers text terms in the same way. It gets as many at once as it can, since each answer has a cost.
+    """
+    if isinstance(term, Phrase | Near) or is_exact(term):
+        return find_words(term, among)
     match term:
         case Everything():
             return index.articles
@@ -22,14 +39,12 @@ def articles_of(term: Term, index: Index, find_words: Callable[[Term], BitMap]) 
             return index.exploded(ui, major)
         case HeadingTerm(ui, _, major):
             return (index.majors if major else index.headings).any_of([ui])
-        case Phrase() | Near():
-            return find_words(term)
         case DateRange():
             return _dated(term, index)
         case Label():
             return labelled(term, index)
         case Chain():
-            return _chained(term, index, find_words)
+            return _chained(term, index, find_words, among)
     raise AssertionError(term)
 
 
@@ -50,21 +65,32 @@ def _dated(term: DateRange, index: Index) -> BitMap:
     return where(known & (times >= first * DAY_SECONDS) & (times < end * DAY_SECONDS))
 
 
-def _chained(chain: Chain, index: Index, find_words: Callable[[Term], BitMap]) -> BitMap:
-    def together(operator: Operator, terms: list[Term]) -> BitMap:
-        operands = [operand for term in terms for operand in _operands(operator, term)]
-        found = [articles_of(term, index, find_words) for term in operands if not is_exact(term)]
-        if text := [term for term in operands if is_exact(term)]:
-            found.append(find_words(combine(operator, text)))
-        return union(found) if operator == "OR" else BitMap.intersection(*found)
-
+def _chained(chain: Chain, index: Index, find_words: FindWords, among: BitMap) -> BitMap:
     # The first term joins the run of operators that follows it, unless those take away from it.
-    opening: Operator = "AND" if chain.steps[0][0] == "NOT" else chain.steps[0][0]
-    articles = index.articles if opening == "AND" else BitMap()
+    opening: Operator = "OR" if chain.steps[0][0] == "OR" else "AND"
+    articles = BitMap() if opening == "OR" else among
     for operator, run in groupby([(opening, chain.first), *chain.steps], key=lambda step: step[0]):
-        found = together("AND" if operator == "AND" else "OR", [term for _, term in run])
-        articles = articles & found if operator == "AND" else articles | found if operator == "OR" else articles - found
+        terms = _merged("AND" if operator == "AND" else "OR", [term for _, term in run])
+        if operator == "OR":
+            articles = articles | (union(articles_of(term, index, find_words, among) for term in terms) & among)
+        elif operator == "NOT":
+            articles = articles - union(articles_of(term, index, find_words, articles) for term in terms)
+        else:
+            for term in terms:
+                articles = articles & articles_of(term, index, find_words, articles)
     return articles
+
+
+def _merged(operator: Operator, terms: list[Term]) -> list[Term]:
+    """The same operands, the cheap ones first, with all exact text terms as one."""
+    operands = [operand for term in terms for operand in _operands(operator, term)]
+    text = [term for term in operands if is_exact(term)]
+    others = [term for term in operands if not is_exact(term)]
+    return sorted([*([combine(operator, text)] if text else []), *others], key=_has_words)
+
+
+def _has_words(term: Term) -> bool:
+    return any(isinstance(leaf, Phrase | Near) for leaf in leaves(term))
 
 
 def _operands(operator: Operator, term: Term) -> Iterator[Term]:

@@ -14,7 +14,7 @@ from pipeline.archive.reading import Groups
 from pipeline.search.bitmaps import to_bitmap, to_ids, union
 
 # Enough articles to tell which keys lead in a set. Whoever shows a key counts it exactly afterwards.
-_SAMPLE = 10_000
+_SAMPLE = 5_000
 
 _spelling = lru_cache(maxsize=100_000)(term_key)  # every new article brings a new Postings with the same keys
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 
-from pyroaring import BitMap
+from pyroaring import BitMap, FrozenBitMap
 
 from model.mesh.vocabulary import Vocabulary, load_vocabulary
 from pipeline.archive import reading
@@ -20,6 +20,7 @@ from pipeline.search.bitmaps import to_ids
 from pipeline.search.index import Index
 from pipeline.search.matching import articles_of, labelled
 from pipeline.search.word_index import WordIndex
+from pipeline.search.word_queries import is_exact
 
 
 class Searcher:
@@ -76,16 +77,21 @@ class Searcher:
     def matching(self, term: Term, index: Index | None = None) -> BitMap:
         """The ids of the term's articles. Raises `QueryError` for a wildcard or proximity term that is too broad."""
         held = index or self.index()
-        # The word index may have moved on from the index that the caller holds.
-        return articles_of(term, held, lambda text: self._find_words(text, held.revision) & held.articles)
 
-    def _look_up_words(self, term: Term, revision: int) -> BitMap:
+        def find_words(text: Term, among: BitMap) -> BitMap:
+            narrowed = len(among) < len(held.articles) and (len(among) <= word_queries.FEW or not is_exact(text))
+            # The word index may have moved on from the index that the caller holds.
+            return self._find_words(text, FrozenBitMap(among) if narrowed else None, held.revision) & among
+
+        return articles_of(term, held, find_words, held.articles)
+
+    def _look_up_words(self, term: Term, among: FrozenBitMap | None, revision: int) -> BitMap:
         """`revision` keeps the answers for different states of the archive apart in the cache."""
         latest = self._index
-        found = self.words.use(latest, lambda searcher: word_queries.find(searcher, term, len(latest.live)))
-        if not isinstance(term, Near) or word_queries.is_exact(term):
+        found = self.words.use(latest, lambda searcher: word_queries.find(searcher, term, among, len(latest.live)))
+        if not isinstance(term, Near) or is_exact(term):
             return found
-        phrase = self._find_words(Phrase(term.words, term.field), revision)
+        phrase = self._find_words(Phrase(term.words, term.field), among, revision)
         return phrase | self._truly_near(term, found - phrase)
 
     def _truly_near(self, term: Near, candidates: BitMap) -> BitMap:
@@ -93,7 +99,7 @@ class Searcher:
         if len(candidates) > MAX_NEAR_CANDIDATES:
             raise QueryError(
                 f'More than {MAX_NEAR_CANDIDATES:,} articles would have to be read for "{" ".join(term.words)}". '
-                "Leave out its commonest word, or allow fewer words between."
+                "Allow fewer words between, or narrow the search by a heading or by dates."
             )
         with self.archive.read() as cursor:
             return BitMap(

@@ -1,12 +1,14 @@
 """Turns text terms into tantivy queries, and their hits into bitmaps and scores."""
 
+import gc
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations
+from operator import itemgetter
 
 import numpy as np
-from pyroaring import BitMap
+from pyroaring import AbstractBitMap, BitMap
 from tantivy import Occur, Query, Searcher
 
 from pipeline.query.errors import MAX_WILDCARD_WORDS, QueryError
@@ -22,7 +24,11 @@ FIELDS = {
     "all": ("title", "text", "headings", "source"),
 }
 _WEIGHTS = {"title": 2.0, "text": 1.0}
-_SCORED = 5_000  # articles
+FEW = 20_000  # articles; a search can be confined to this many by naming them
+_COST_OF_NAMING = 8  # an article, in hits that could be taken out in the same time
+_SCORED = 2_000  # articles
+# Taking hits out of tantivy costs more than finding them. Past this many, blocks of bits are the cheaper way.
+_HITS_ONE_BY_ONE = 160_000
 _IDS_AT_ONCE = BLOCK * 60_000  # tantivy refuses an aggregation of more than 65,000 buckets
 
 
@@ -34,9 +40,36 @@ def is_exact(term: Term) -> bool:
     return isinstance(term, Phrase) or (isinstance(term, Near) and len(term.words) == len(set(term.words)) == 2)
 
 
-def find(searcher: Searcher, term: Term, end: int) -> BitMap:
+def find(searcher: Searcher, term: Term, among: AbstractBitMap | None, end: int) -> BitMap:
     """The articles of an exact term; for any other proximity term, those and some more. All ids are below `end`."""
-    query, buckets = _query(searcher, term), []
+    query, expected = _query(searcher, term), _estimated_hits(searcher, term)
+    if among is not None and len(among) * _COST_OF_NAMING < expected:
+        query, expected = _within(query, among), len(among)
+    # The results are many short-lived objects, which would set off collections that take as long as the search.
+    gc.disable()
+    try:
+        found = _read_in_blocks(searcher, query, end) if expected > _HITS_ONE_BY_ONE else _read_hits(searcher, query)
+    finally:
+        gc.enable()
+    return found if among is None else found & among
+
+
+def _read_hits(searcher: Searcher, query: Query) -> BitMap:
+    return BitMap(map(itemgetter(0), searcher.search(query, searcher.num_docs, count=False, order_by_field="id").hits))
+
+
+def _estimated_hits(searcher: Searcher, term: Term) -> int:
+    if isinstance(term, Chain):
+        counts = [_estimated_hits(searcher, part) for part in term.parts]
+        return {"AND": min(counts), "OR": sum(counts), "NOT": counts[0]}[term.steps[0][0]]
+    assert isinstance(term, Phrase | Near)
+    field = "title" if term.field == "ti" else "text"
+    rarest = min(sum(count for _, count in _words_fitting(searcher, field, word)) for word in term.words)
+    return rarest if len(term.words) == 1 else rarest // 4
+
+
+def _read_in_blocks(searcher: Searcher, query: Query, end: int) -> BitMap:
+    buckets = []
     for start in range(0, end, _IDS_AT_ONCE):
         bounds = {"min": start, "max": start + _IDS_AT_ONCE - 1}
         blocks = {"field": "id", "interval": BLOCK, "min_doc_count": 1, "hard_bounds": bounds}
@@ -49,14 +82,14 @@ def find(searcher: Searcher, term: Term, end: int) -> BitMap:
 
 
 def scores(searcher: Searcher, patterns: Iterable[str], among: BitMap) -> tuple[np.ndarray, np.ndarray]:
-    """Ids and BM25 scores for these words. Of a large set, only the archive's best few thousand get one."""
+    """Ids and BM25 scores for these words. Of a large set, only the archive's best get one."""
     query = _any(
         Query.boost_query(_word(field, pattern, "freq"), weight)
         for pattern in patterns
         for field, weight in _WEIGHTS.items()
     )
     if len(among) <= _SCORED:
-        query = _all([query, Query.const_score_query(Query.term_set_query(SCHEMA, "id", list(among)), 0)])
+        query = _within(query, among)
     hits = searcher.search(query, _SCORED, count=False).hits
     ids = searcher.fast_field_values("id", [address for _, address in hits])
     return np.array(ids, np.int32), np.array([score for score, _ in hits])
@@ -125,21 +158,26 @@ def _check_wildcards(searcher: Searcher, term: Phrase) -> None:
                 Query.regex_query(SCHEMA, field, _regex(pattern))
             except ValueError:
                 raise QueryError(f"{pattern[:80]} is too long, or has too many wildcards.") from None
-            fitting += _words_fitting(searcher, field, pattern)
+            fitting += len(_words_fitting(searcher, field, pattern))
             if fitting > MAX_WILDCARD_WORDS:
                 raise QueryError(f"More than {MAX_WILDCARD_WORDS:,} words fit {written}. Add letters before the *.")
 
 
-def _words_fitting(searcher: Searcher, field: str, pattern: str) -> int:
+def _words_fitting(searcher: Searcher, field: str, pattern: str) -> list[tuple[str, int]]:
+    """Each with the number of articles that have it."""
     stem, star, rest = pattern.partition("*")
     if not star:
-        return 1
+        return [(stem, searcher.doc_freq(field, stem))]
     starting = searcher.terms_with_prefix(field, stem, limit=None if rest else MAX_WILDCARD_WORDS + 1)
-    return sum(1 for word, _ in starting if word_test(pattern)(word))
+    return [(word, count) for word, count in starting if word_test(pattern)(word)]
 
 
 def _regex(pattern: str) -> str:
     return ".*".join(map(re.escape, pattern.split("*")))
+
+
+def _within(query: Query, among: AbstractBitMap) -> Query:
+    return _all([query, Query.const_score_query(Query.term_set_query(SCHEMA, "id", list(among)), 0)])
 
 
 def _any(queries: Iterable[Query]) -> Query:

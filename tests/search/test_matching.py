@@ -1,6 +1,7 @@
 import pytest
 
 from pipeline.query.errors import MAX_WILDCARD_WORDS, QueryError
+from pipeline.search import word_queries
 from tests.search.newsroom import NOW, add, found
 
 
@@ -74,9 +75,10 @@ def test_a_wildcard_that_fits_too_many_words_is_refused(archive, searcher):
     assert found(searcher, "code1*") == {wanted}
 
 
-def test_ids_beyond_what_one_aggregation_can_hold(archive, searcher):
-    first = add(archive, "Rash")
+def test_many_hits_are_read_in_blocks(archive, searcher, monkeypatch):
+    monkeypatch.setattr(word_queries, "_HITS_ONE_BY_ONE", 0)
+    wanted = {add(archive, title) for title in ["Rash", "Cough", "Rash"] * 20} - set(range(2, 61, 3))
     with archive.write() as cursor:
         cursor.execute("CREATE OR REPLACE SEQUENCE article_ids START 3119999")
-    assert found(searcher, "rash[ti]") | {add(archive, "Rash"), add(archive, "Rash")} == {first, 3119999, 3120000}
-    assert found(searcher, "rash[ti]") == {first, 3119999, 3120000}
+    add(archive, "Rash"), add(archive, "Rash")  # on either side of what one aggregation holds
+    assert found(searcher, "rash[ti]") == wanted | {3119999, 3120000}
