@@ -41,12 +41,14 @@ def gather_today(searcher: Searcher, now: datetime, area: str = "") -> Today:
     dismissed = BitMap(story for story, mark in marks.items() if mark.dismissed)
 
     def latest(query: str) -> list[int]:
-        # Reports that are mainly about the signal's subject come before those that mention it.
         term = searcher.read(query, now).term
         stories = index.stories(searcher.matching(term, index)) - dismissed
         return newest_of_each_story(searcher, term, stories, STORIES_A_SIGNAL)
 
     signals = open_signals(searcher, now, area)
+    largest_first = sorted(signals.signals, key=lambda signal: signal.total_expected - signal.total_stories)
+    signals = replace(signals, signals=tuple(largest_first))
+    # Reports that are mainly about a signal's subject come before those that only touch on it.
     signal_articles = {
         signal.ui: list(dict.fromkeys(latest(narrow(signal.query, f"{signal.ui}[majr]")) + latest(signal.query)))[
             :STORIES_A_SIGNAL

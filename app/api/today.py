@@ -1,8 +1,9 @@
 """The morning's briefing, and the marks on stories that go into it."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from app.api.service import TheMonitor
@@ -22,11 +23,24 @@ class MarkChange:
 
 
 @router.get("/briefing", response_class=HTMLResponse)
-def briefing(monitor: TheMonitor, request: Request, area: str = "", download: bool = False) -> HTMLResponse:
+def briefing(
+    monitor: TheMonitor,
+    request: Request,
+    area: str = "",
+    without: Annotated[list[str] | None, Query(description="Headings whose signals to leave out.")] = None,
+    download: bool = False,
+) -> HTMLResponse:
     """The open signals and the starred stories, as one HTML file that needs nothing else."""
     now = utc_now()
     today = gather_today(monitor.searcher, now, area)
-    page = render("briefing.html", today=today, now=now, site=request.app.state.schedule.site, download=download)
+    page = render(
+        "briefing.html",
+        today=today,
+        now=now,
+        site=request.app.state.schedule.site,
+        without=without or [],
+        download=download,
+    )
     disposition = f'{"attachment" if download else "inline"}; filename="briefing-{now:%Y-%m-%d}.html"'
     return HTMLResponse(page, headers={"Content-Disposition": disposition})
 

@@ -41,7 +41,7 @@ class Client:
         return json.load(self.open(method, path, body, **parameters))
 
     def work(self, label: str, path: str, body: Any = None, **parameters: Any) -> Any:
-        """Posts long work, and shows the progress of the activity whose label starts like this."""
+        """Posts long work, and shows the progress of the activity with this label."""
         answer: Future[Any] = Future()
 
         def post() -> None:
@@ -52,14 +52,15 @@ class Client:
 
         Thread(target=post, daemon=True).start()  # a daemon, so that Ctrl-C need not wait for the answer
         with progress_bar(label) as progress:
-            last = None
+            steps = 0
             while not wait([answer], 0.3).done:
-                for last in self.call("GET", "/activity"):
-                    if last["label"].startswith(label):
-                        progress(last["done"], last["total"])
+                for activity in self.call("GET", "/activity"):
+                    if activity["label"] == label:
+                        steps = activity["total"] or activity["done"]
+                        progress(activity["done"], activity["total"])
             result = answer.result()
-            if last:
-                progress(last["total"] or last["done"], last["total"] or last["done"])
+            if steps:
+                progress(steps, steps)
         return result
 
 

@@ -17,10 +17,18 @@ from app.spreadsheets import csv_lines
 
 Trace = dict[str, Any]
 
+# Plotly fetches a base map from the internet even to draw none. It adds a file's name to this, after the "#".
+NO_BASE_MAP = 'data:application/json,{"type":"Topology","objects":{},"arcs":[]}#'
+
 
 def label(text: str, width: int = 60) -> str:
     """Text for Plotly, which would otherwise read the markup in it."""
     return escape(text if len(text) <= width else text[: width - 1] + "…", quote=False)
+
+
+def count_axis(most: int) -> dict[str, Any]:
+    """There is no such thing as half a story."""
+    return {"tickformat": ",d", "dtick": 1} if most < 6 else {"tickformat": ",d"}
 
 
 def show_chart(
@@ -44,7 +52,7 @@ def show_chart(
     plain = {"margin": {"l": 0, "r": 10, "t": 10, "b": 0}, "dragmode": False, "template": "streamlit"}
     # Validation takes longer than the search itself, and the browser tests draw every chart.
     figure = go.Figure({"data": list(traces), "layout": plain | dict(layout)}, _validate=False)
-    config = {"displayModeBar": False, "scrollZoom": False}
+    config = {"displayModeBar": False, "scrollZoom": False, "topojsonURL": NO_BASE_MAP}
     st.plotly_chart(figure, key=key, on_select=clicked, selection_mode="points", config=config, alt=label(title, 200))
     table = "".join(csv_lines(rows, list(rows[0]) if rows else [])).encode("utf-8-sig")
     view(

@@ -80,19 +80,26 @@ def apply_mark(monitor: Monitor, action: Action) -> None:
 
 def progress_of(monitor: Monitor, expecting: bool) -> None:
     """Shows the work under way, and redraws the page when it ends. `expecting` says that some is about to start."""
-    state = (bool(monitor.under_way()), monitor.archive.commits)
 
-    @st.fragment(run_every=1.5 if state[0] or expecting else None)
+    def state() -> tuple[bool, bool, int]:
+        busy = bool(monitor.under_way())
+        # While work goes on, only the first articles are worth a redraw: each one disturbs whoever is reading.
+        return busy, bool(monitor.searcher.index().articles), 0 if busy else monitor.archive.commits
+
+    drawn = state()
+
+    @st.fragment(run_every=1.5 if drawn[0] or expecting else None)
     def bars() -> None:
-        activities = monitor.under_way()
-        for activity in activities:
+        for activity in monitor.under_way():
             label = activity.label.partition(" ")[0]  # the rest may be a file's name, and this is Markdown
             of_total = f" of {activity.total:,}" if activity.total else ""
             st.progress(min(activity.done / (activity.total or 1e9), 1.0), f"{label}: {activity.done:,}{of_total}")
-        if not activities and (state[0] or (expecting and monitor.archive.commits != state[1])):
+        if ticking and state() != drawn:
             st.rerun()
 
+    ticking = False  # a redraw during the page's own run could go round for ever
     bars()
+    ticking = True
 
 
 @contextmanager

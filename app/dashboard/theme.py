@@ -29,7 +29,7 @@ STREAMLIT_OPTIONS: dict[str, Any] = {
     "theme.light.linkColor": "#0b6e99",
     "theme.light.textColor": "#1d2933",
     "theme.light.secondaryBackgroundColor": "#f0f4f7",
-    "theme.dark.primaryColor": "#1b7fb0",
+    "theme.dark.primaryColor": "#2489bd",
     "theme.dark.linkColor": "#6cc3ea",
     "theme.dark.backgroundColor": "#10171d",
     "theme.dark.secondaryBackgroundColor": "#1c2730",

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from itertools import groupby
 from typing import Any
 
-from app.dashboard.charts import Trace, label, show_chart
+from app.dashboard.charts import Trace, count_axis, label, show_chart
 from app.dashboard.theme import COLOURS, GREY, MARKERS
 from app.markup import counted, day, percent
 from pipeline.query.writing import days_clause, narrow
@@ -44,15 +44,17 @@ def show_lines(
         return narrow(owners[trace].query, days_clause(point.period, point.last))
 
     points = trends.lines[0].points
+    most = max(getattr(point, field) or 0 for line in trends.lines for point in line.points)
     layout = {
         "height": height,
         "hovermode": "closest",
         "hoverdistance": 40,
         "showlegend": len(names) > 1,
-        "legend": {"orientation": "h", "y": -0.12, "yanchor": "top", "x": 0},
+        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
         "xaxis": {"type": "date", "showgrid": False},
         "yaxis": {"title": {"text": f"{MEASURES[measure]} a {trends.by}" if field != "share" else MEASURES[measure]}}
-        | {"rangemode": "tozero", "tickformat": "~%" if field == "share" else ",~r"},
+        | {"rangemode": "tozero"}
+        | ({"tickformat": "~%"} if field == "share" else count_axis(most)),
         "shapes": [*_gaps(points), *([_rule(marked, COLOURS[4])] if marked else [])],
         "annotations": _feed_marks(trends),
     }
@@ -86,11 +88,13 @@ def _line(points: Sequence[Point], field: str, name: str, number: int, by: str) 
         "opacity": 1,
         "line": {"width": [2 * is_hollow for is_hollow in hollow], "color": colour},
     }
-    hover = {"hoverinfo": "text", "hovertext": [_hover(point, name, by) for point in points], "showlegend": True}
+    hover = {"hoverinfo": "text", "hovertext": [_hover(point, name, by) for point in points], "cliponaxis": False}
+    key = {"x": [None], "y": [None], "mode": "lines+markers", "name": label(name), "showlegend": True}
     return [
         quiet | {"y": solid, "line": {"color": colour, "width": 2}},
         quiet | {"y": tail, "line": {"color": colour, "width": 2, "dash": "dot"}},
-        quiet | {"y": values, "mode": "markers", "name": label(name), "marker": marker} | hover,
+        quiet | {"y": values, "mode": "markers", "marker": marker} | hover,
+        quiet | key | {"marker": {"color": colour, "symbol": MARKERS[number], "size": 8}},
     ]
 
 
@@ -169,13 +173,12 @@ def show_parts(parts: Sequence[Part], title: str, caption: str) -> None:
     }
     names = {"tickvals": bars["y"], "ticktext": [label(part.name, 36) for part in shown], "showgrid": False}
     layout = {"height": 70 + 28 * len(shown), "yaxis": names | {"autorange": "reversed", "zeroline": False}}
-    layout["xaxis"] = {"title": {"text": "Stories"}, "tickformat": ",~r"}
+    layout["xaxis"] = {"title": {"text": "Stories"}} | count_axis(max(part.stories for part in shown))
     hint = f"Click a bar to read its stories. {caption}"
     show_chart([bars], layout, title, caption, _rows(parts), lambda _, at: shown[at].query, hint)
 
 
 def show_map(parts: Sequence[Part], title: str, caption: str) -> None:
-    """Drawn from our own outlines, because Plotly would fetch its base map from the internet."""
     features = outlines()["features"]
     land = {"type": "choropleth", "geojson": outlines(), "marker": {"line": {"color": GREY, "width": 0.4}}}
     by_key = {part.key: part for part in parts}
@@ -188,7 +191,7 @@ def show_map(parts: Sequence[Part], title: str, caption: str) -> None:
         "z": [part.stories ** (1 / 3) if part else 0 for part in found],
         "zmin": 0,
         "zmax": most ** (1 / 3),
-        "colorscale": [[0, "rgba(138,151,163,0.12)"], [0.01, "#d6ecf8"], [0.5, "#56b4e9"], [1, "#08519c"]],
+        "colorscale": [[0, "rgba(138,151,163,0.08)"], [0.01, "rgba(0,130,215,0.12)"], [1, "rgba(0,130,215,1)"]],
         "colorbar": {"tickvals": [tick ** (1 / 3) for tick in ticks], "ticktext": [f"{tick:,}" for tick in ticks]}
         | {"title": {"text": "Stories"}, "thickness": 12, "len": 0.6},
         "hoverinfo": "text",

@@ -52,5 +52,5 @@ function savePicture({ picture, title, caption }) {
     plot_bgcolor: "white",
   };
   const options = { format: "png", width: 1280, height: 720, scale: 1.5, filename: "newsmesh-chart" };
-  window.Plotly.downloadImage({ data: chart.data, layout: slide }, options);
+  window.Plotly.downloadImage({ data: chart.data, layout: slide, config: { topojsonURL: chart._context.topojsonURL } }, options);
 }

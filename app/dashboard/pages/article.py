@@ -10,7 +10,6 @@ from app.dashboard import address
 from app.dashboard.controls import apply_mark, heading_picker
 from app.dashboard.evidence import evidence_spans
 from app.dashboard.view import Action, show_flashes, view
-from app.markup import link
 from model.classifiers.base import Text
 from model.errors import NewsmeshError
 from pipeline.archive.bodies import body_problem
@@ -54,7 +53,7 @@ def show(monitor: Monitor) -> None:
     }
     text, side = st.columns([2, 1], gap="large")
     with text:
-        back = query and link("search", q=query)
+        back = address.parameter("page") and address.here("search", id=None)
         view(
             "article",
             "article",

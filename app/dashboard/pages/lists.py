@@ -53,12 +53,13 @@ def _topics(monitor: Monitor) -> None:
 def _diseases(monitor: Monitor) -> None:
     home = monitor.settings.home
     st.write("Any story that is mainly about one of these, or about a narrower heading, appears on Today.")
+    mistakes = st.container()
     with st.form("diseases", border=False):
-        text = st.text_area("One MeSH heading or synonym a line", priority_text(home), 480)
+        text = st.text_area("One MeSH heading or synonym a line", priority_text(home), 380)
         with st.container(horizontal=True):
             save = st.form_submit_button("Save the list", type="primary")
             reset = st.form_submit_button("Go back to the standard list")
-    with explained():
+    with mistakes, explained():
         if save:
             save_priority_diseases(home, monitor.searcher.vocabulary, text)
         elif reset:

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from app.dashboard import address
-from app.dashboard.charts import show_chart
+from app.dashboard.charts import count_axis, show_chart
 from app.dashboard.controls import apply_mark, subject_picker
 from app.dashboard.theme import COLOURS
 from app.dashboard.view import explained, notice, title, view
@@ -92,7 +92,12 @@ def _histogram(result: Result) -> None:
     }
     show_chart(
         [trace],
-        {"height": 130, "xaxis": {"type": "date"}, "yaxis": {"tickformat": ",~r", "nticks": 3}, "hovermode": "x"},
+        {
+            "height": 130,
+            "xaxis": {"type": "date"},
+            "yaxis": count_axis(max(bar.stories for bar in bars)) | {"nticks": 3},
+            "hovermode": "x",
+        },
         f"Stories by {by}: {result.query or 'all news'}",
         "Source: newsmesh.",
         [{"first": bar.first, "last": bar.last, "stories": bar.stories, "query": bar.query} for bar in bars],

@@ -102,7 +102,7 @@ def _options(now: datetime, searcher: Searcher) -> tuple[str, View]:
         first, last = (now.date() - timedelta(int(span)) if span.isdecimal() else None), None
         if span == "dates":
             first, last = address.day_input("From", "from", width=140), address.day_input("To", "to", width=140)
-        by = address.choice("By", "by", PERIODS, _fitting_period(searcher, first, last or now.date()))
+        by = address.choice("By", "by", PERIODS, _fitting_period(searcher, first, last or now.date()), size="large")
         with st.popover("Feeds"):
             kinds = address.choice("Take shares over", "kinds", KINDS, widget=st.radio)
             steady = address.switch("Only feeds that cover the whole range", "steady")
@@ -123,7 +123,7 @@ def _details(
     """Draws the chosen breakdown, and returns the date that the user has marked, if any."""
     st.header("Look closer", anchor=False)
     with st.container(horizontal=True):
-        detail = address.choice("Detail", "detail", DETAILS, label_visibility="collapsed")
+        detail = address.choice("Detail", "detail", DETAILS, label_visibility="collapsed", size="large")
         position = 0
         if len(names) > 1:
             lines = {str(number): name for number, name in enumerate(names)}

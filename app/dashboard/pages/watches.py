@@ -47,6 +47,7 @@ def show(monitor: Monitor) -> None:
 def _form(monitor: Monitor, watch: Watch | None) -> None:
     recipients = watch.recipients if watch else []
     webhooks = [recipient for recipient in recipients if not is_email(recipient)]
+    mistakes = st.container()  # above the form, whose foot may be off the screen
     with st.form(f"watch {watch and watch.id} {st.session_state.get('watches saved', 0)}"):
         st.subheader("Change the watch" if watch else "New watch", anchor=False)
         name = st.text_input("Name", watch.name if watch else address.parameter("name"), placeholder="Measles in Kent")
@@ -64,7 +65,7 @@ def _form(monitor: Monitor, watch: Watch | None) -> None:
         webhook = st.text_input("Teams, Slack or other webhook address", type="password", autocomplete="off")
         pressed = st.form_submit_button("Save the watch", type="primary")
     if pressed:
-        with explained(lambda fixed: address.here("watches", q=fixed, name=name, id=None)):
+        with mistakes, explained(lambda fixed: address.here("watches", q=fixed, name=name, id=None)):
             chosen = [emails, *(webhooks[at] for at in kept), webhook]
             saved = save_watch(monitor.searcher, name, query, utc_now(), notify, chosen, watch.id if watch else None)
             flash(f"Saved “{saved.name}”. Today shows what is new in it.")
