@@ -14,7 +14,17 @@ from pathlib import Path
 
 from model.classifiers.base import Text
 from model.mesh.vocabulary import load_vocabulary
-from model.places.gazetteer import AREA, CONTEXT, TOWN, Gazetteer, Place, gazetteer_rows, name_key, write_gazetteer
+from model.places.gazetteer import (
+    AREA,
+    CONTEXT,
+    TOWN,
+    WITH_COUNTIES,
+    Gazetteer,
+    Place,
+    gazetteer_rows,
+    name_key,
+    write_gazetteer,
+)
 
 _MIN_POPULATION = defaultdict(lambda: 20_000, GB=1000, IE=1000, US=5000, CA=5000, AU=5000, NZ=3000)
 _LABELLED_BY_REGION = {"GB", "US", "CA", "AU"}  # "Austin, Texas", but "Lyon, France"
@@ -38,7 +48,7 @@ _OTHER_NAMES = {
     "Southend-on-Sea": ["Southend"],
     "Stoke-on-Trent": ["Stoke"],
     "Royal Tunbridge Wells": ["Tunbridge Wells"],
-    "Londonderry County Borough": ["Derry", "Londonderry"],
+    "Londonderry": ["Derry"],
     "Washington, D.C.": ["Washington DC"],
     "United Kingdom": ["UK", "U.K.", "Britain", "British", "NHS", "UKHSA"],
     "United States": ["U.S.", "US", "USA", "CDC", "Medicaid", "Gov"],
@@ -99,15 +109,17 @@ def _places() -> Iterator[tuple[str, Place]]:
             town = _same_town(row, populations)
             if code not in countries or not town:
                 continue
-            county = row["admin2"] if code in ("GB", "US", "IE") else ""
+            county = row["admin2"] if code in WITH_COUNTIES else ""
+            if code == "US" and county.startswith("City of"):
+                county = ""  # a city outside any county
             if code == "GB":
                 county = _COUNCIL_WORDS.sub("", county)
                 county = counties.get(county, county)
             areas[county, region, code] += town["population"]
             regions[region, code] += town["population"]
             if town["population"] >= _MIN_POPULATION[code]:
-                label = name if name in _OTHER_NAMES else town["name"]
-                found = place(TOWN, [town["name"], county], region, code, town["population"])
+                label = town["name"].removesuffix(" County Borough")
+                found = place(TOWN, [label, county], region, code, town["population"])
                 yield from ((spelling, found) for spelling in {label, name})
     for (county, region, code), population in areas.items():
         if county:

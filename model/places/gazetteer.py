@@ -23,19 +23,20 @@ _MAX_NAME_WORDS = 5
 _MAX_LABELS = 12
 _SMALL_TOWN, _LARGE_TOWN = 40_000, 200_000
 _ENGLISH_SPEAKING = {"GB": 2.5, "US": 1.0, "IE": 1.0, "AU": 0.5, "CA": 0.5, "NZ": 0.5}  # odds, as logarithms
+WITH_COUNTIES = ("GB", "IE", "US")
 
 _CAPITALISED = r"[A-ZÀ-Þ][\w.'’-]*"
 _RUN = re.compile(rf"{_CAPITALISED}(?:(?<!\w{{3}}\.) (?:(?:upon|on|of|de|del|do|es|and|au) )?{_CAPITALISED})*")
 _NAME_WORD = re.compile(r"[^\W\d_]{2,}|U\.[SK]")
 _WORD_BEFORE = re.compile(r"(\w+) $")
 _LOCATIVES = frozenset(
-    "in near across outside around throughout north south east west northern southern eastern western central rural"
-    " downtown greater".split()
+    """in near across outside around throughout north south east west northern southern eastern western central rural
+    downtown greater""".split()  # noqa: SIM905
 )
 _WEAK_LOCATIVES = frozenset({"at", "from", "of", "to", "and"})
 _INSTITUTIONS = frozenset(
-    "hospital hospitals infirmary council county city district province royal general nhs children police crown"
-    " coroner airport prison zoo borough women teaching".split()
+    """hospital hospitals infirmary council county city district province royal general nhs children police crown
+    coroner airport prison zoo borough women teaching""".split()  # noqa: SIM905
 )
 _OTHER_INSTITUTIONS = frozenset({"university", "college", "school", "state", "health", "public", "and", "on"})
 _MONTHS = frozenset({"march", "april", "may", "june", "august"})
@@ -169,7 +170,11 @@ def _choose(name: Name, namesakes: list[Place], votes: dict[str, Place]) -> Plac
 
     place = max(namesakes, key=lambda place: _prominence(place) + support(place))
     backing = support(place)
-    known = place.kind != TOWN or place.population >= _LARGE_TOWN
+    known = (
+        place.population >= _LARGE_TOWN
+        or place.kind == CONTEXT
+        or (place.kind == AREA and place.country in WITH_COUNTIES)
+    )
     if backing > 10:
         return place
     if place.doubtful:

@@ -16,20 +16,22 @@ from model.training.options import Options
 from model.training.trainer import train_parts
 
 MEDLINE, NEWS = "medline/train.parquet", "labelled/train.parquet"
+# Short items that a model wrote and labelled, on subjects that the labelled news lacks. They are not reports.
+INVENTED = Path(__file__).with_name("invented_news.csv")
 DEV_BEGINS = datetime(2026, 2, 1, tzinfo=UTC)  # later news overlaps the set that the model is measured on
 
 log = logging.getLogger(__name__)
 
 
 def rebuild_knowledge(data: Path) -> None:
-    """The gazetteer, synonyms and word vectors, which no labels go into. This needs the `transformer` extra."""
+    """The gazetteer, names and word vectors, which no labels go into. This needs the `transformer` extra."""
     from model.classifiers.fusion.bundle import bundle_knowledge
 
-    news = [record.text for record in read_labelled(data / NEWS)]
+    news, general = [record.text for record in read_labelled(data / NEWS)], []
     for name in ("bbc", "us"):
         rows = pq.read_table(data / f"news/{name}.parquet", filters=[("published", "<", DEV_BEGINS)]).to_pylist()
-        news += [Text(row["title"], row["text"]) for row in rows]
-    bundle_knowledge(data / "mesh", news, [record.title for record in read_labelled(data / MEDLINE)], log.info)
+        general += [Text(row["title"], row["text"]) for row in rows]
+    bundle_knowledge(data / "mesh", news, general, [record.title for record in read_labelled(data / MEDLINE)], log.info)
 
 
 def rebuild_weights(data: Path) -> None:
@@ -39,14 +41,15 @@ def rebuild_weights(data: Path) -> None:
 
     with TemporaryDirectory(dir=BUNDLED.parent) as folder:
         store = ModelStore(draft=Path(folder))
-        for trained in train_parts([data / MEDLINE, data / NEWS], "all", store, Options(fresh=True), progress).parts:
+        paths = [data / MEDLINE, data / NEWS, INVENTED]
+        for trained in train_parts(paths, "all", store, Options(fresh=True), progress).parts:
             store.path(trained.part).replace(BUNDLED / trained.part)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--keep-knowledge", action="store_true", help="keep the gazetteer, synonyms and word vectors")
+    parser.add_argument("--keep-knowledge", action="store_true", help="keep the gazetteer, names and word vectors")
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     if not arguments.keep_knowledge:

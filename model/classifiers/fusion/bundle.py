@@ -6,20 +6,23 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from model.classifiers.base import Text
-from model.classifiers.fusion import vectors
+from model.classifiers.fusion import names, vectors
 from model.classifiers.fusion.distillation import distil_vectors, encode_with_teacher
-from model.mesh import synonyms
 from model.mesh.vocabulary import BUNDLED, load_vocabulary
 from model.places.bundle import bundle_gazetteer
 from model.places.gazetteer import GAZETTEER
 
 
-def bundle_knowledge(mesh: Path, news: Sequence[Text], titles: Sequence[str], progress: Callable[[str], None]) -> None:
-    """`mesh` is the folder of descriptors.parquet and lay-texts.parquet. `titles` are of MEDLINE records."""
+def bundle_knowledge(
+    mesh: Path, news: Sequence[Text], other_news: Sequence[Text], titles: Sequence[str], progress: Callable[[str], None]
+) -> None:
+    """`mesh` is the folder of descriptors.parquet and lay-texts.parquet. `news` is mostly on health, `other_news` is
+    general, and `titles` are of MEDLINE records.
+    """
     progress("Building the gazetteer")
-    bundle_gazetteer(GAZETTEER, news)
-    progress("Learning synonyms")
-    synonyms.Synonyms.learn(synonym_pairs(mesh)).save(BUNDLED / synonyms.PART)
+    bundle_gazetteer(GAZETTEER, [*news, *other_news])
+    progress("Learning names")
+    names.save_names(BUNDLED / names.PART, list(load_vocabulary()), synonym_pairs(mesh))
     progress("Distilling word vectors, which takes several minutes")
     distilled = distil_vectors(news, titles, mesh / "descriptors.parquet", load_vocabulary(), encode_with_teacher)
     distilled.save(BUNDLED / vectors.PART)

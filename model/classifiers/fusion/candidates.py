@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from model.classifiers.fusion.examples import Examples, tally_keys
-from model.classifiers.fusion.headings import HeadingTable
-from model.classifiers.fusion.matching import Kind, Source
-from model.classifiers.fusion.reading import Reader, Reading
+from model.classifiers.fusion.examples import Examples
+from model.classifiers.fusion.match_features import first_places, match_columns, name_densities, pair_keys
+from model.classifiers.fusion.matching import Kind
+from model.classifiers.fusion.reading import LEAD_WORDS, Reader, Reading
 from model.classifiers.fusion.vectors import unit
 from model.matrices import row_numbers, scale_rows, top_of_rows, with_values
 
@@ -25,8 +25,20 @@ class Candidates:
     headings: np.ndarray
     features: np.ndarray
     places: np.ndarray  # where the heading is first matched; 0 if it is not
-    about_text: np.ndarray  # a row for each text
+    signs: np.ndarray  # a row for each text, on whether it is health news
+
+
+@dataclass(frozen=True)
+class _Sources:
+    """Texts by headings, except where noted."""
+
     health: np.ndarray  # for each text, the log-odds of health news by its words alone
+    regression: csr_array
+    likeness: csr_array  # texts by their nearest examples
+    votes: csr_array  # of those examples
+    nearness: np.ndarray  # of the text's vector to the heading's
+    coverage: csr_array  # the share of the heading's name that the lead holds, in any order
+    named: csr_array  # how often the lead names the heading
 
 
 class Proposer:
@@ -56,39 +68,64 @@ class Proposer:
         self._familiarity = (0.012 * np.log1p(table.medline_counts) + 0.02 * np.log1p(self.counts)).astype(np.float32)
 
     def propose(self, reading: Reading) -> Candidates:
-        table, matches = self.table, reading.matches
-        shape = (len(reading), len(table))
+        table, tally = self.table, self.examples.tally
+        sources = self._sources(reading)
+        keys = self._choose(reading, sources)
+        texts, headings = np.divmod(keys, len(table))
+        about_text = np.column_stack(
+            [
+                np.log1p(reading.lengths),
+                np.log1p(np.minimum(reading.lengths[:, 1], LEAD_WORDS)),
+                reading.nearest,
+                sources.likeness.max(axis=1).toarray(),
+                sources.regression.max(axis=1).toarray(),
+                np.log1p(np.diff(sources.named.indptr)),
+                reading.vectors[:, :_TEXT_DIMENSIONS],
+            ]
+        )
+        columns = self._source_columns(reading, sources, texts, headings) + match_columns(reading, keys, tally, table)
+        blocks = [np.array(columns, np.float32).T, self.traits[headings], table.branches[headings], about_text[texts]]
+        features = np.hstack([*blocks, table.vectors[headings, :_HEADING_DIMENSIONS]], dtype=np.float32)
+        signs = np.column_stack([sources.health, about_text, *name_densities(reading, tally, table)])
+        return Candidates(texts, headings, features, first_places(reading, keys, table), signs)
+
+    def _sources(self, reading: Reading) -> _Sources:
         regressed, health = self.examples.regress(reading)
         likeness = _largest(reading.vectors @ self.examples.vectors.T, _NEAREST_EXAMPLES)
         weights = with_values(likeness, np.exp(12 * likeness.data))
-        votes = scale_rows(weights, 1 / weights.sum(axis=1)) @ self.labels
-        regression = _largest(regressed, 200) @ self.renumbering
-        nearness = reading.vectors @ table.vectors.T
-        coverage = table.name_words.counts(reading.terms).sign() @ table.name_shares
-
-        lead = matches[(matches["in_lead"] == 1) & (matches["kind"] != Kind.VARIANT)]
-        named = lead[lead["kind"] == Kind.NAME]
-        named = csr_array((1 + named["in_title"].astype(np.float32), (named["text"], named["heading"])), shape=shape)
-        # Where a text names a heading, examples with that heading show what else it tends to have.
-        company = (
-            scale_rows(named.sign(), np.ones(len(reading))).multiply(1 / (self.counts + 3)).tocsr() @ self.together
+        names = reading.matches[reading.matches["in_lead"] & (reading.matches["kind"] == Kind.NAME)]
+        counts = 1 + names["in_title"].astype(np.float32)
+        return _Sources(
+            health=health,
+            regression=_largest(regressed, 200) @ self.renumbering,
+            likeness=likeness,
+            votes=scale_rows(weights, 1 / weights.sum(axis=1)) @ self.labels,
+            nearness=reading.vectors @ self.table.vectors.T,
+            coverage=self.table.name_words.counts(reading.terms).sign() @ self.table.name_shares,
+            named=csr_array((counts, (names["text"], names["heading"])), shape=(len(reading), len(self.table))),
         )
-        fit = nearness + self._familiarity
-        fit[row_numbers(coverage), coverage.indices] += 0.2 * np.square(coverage.data)
-        chosen = [
-            top_of_rows(regression, 50),
-            top_of_rows(votes, 15),
+
+    def _choose(self, reading: Reading, sources: _Sources) -> np.ndarray:
+        """The sorted `pair_keys` of the best few headings by each source, and of those that are matched."""
+        fit = sources.nearness + self._familiarity
+        fit[row_numbers(sources.coverage), sources.coverage.indices] += 0.2 * np.square(sources.coverage.data)
+        best = [
+            top_of_rows(sources.regression, 50),
+            top_of_rows(sources.votes, 15),
             top_of_rows(reading.votes, 25),
             top_of_rows(reading.centroids, 8),
             _largest(fit, 30),
         ]
-        keys = [row_numbers(source) * len(table) + source.indices for source in chosen]
-        proposed = (matches["in_lead"] == 1) | (matches["kind"] == Kind.NAME) & (
-            nearness[matches["text"], matches["heading"]] > 0.2
-        )
-        match_keys = matches["text"].astype(np.int64) * len(table) + matches["heading"]
-        keys = np.unique(np.concatenate([*keys, match_keys[proposed]]))
-        texts, headings = np.divmod(keys, len(table))
+        matches = reading.matches
+        on_topic = sources.nearness[matches["text"], matches["heading"]] > 0.2
+        matches = matches[matches["in_lead"] | ((matches["kind"] == Kind.NAME) & on_topic)]
+        keys = [pair_keys(row_numbers(source), source.indices, self.table) for source in best]
+        return np.unique(np.concatenate([*keys, pair_keys(matches["text"], matches["heading"], self.table)]))
+
+    def _source_columns(
+        self, reading: Reading, sources: _Sources, texts: np.ndarray, headings: np.ndarray
+    ) -> list[np.ndarray]:
+        table, regression, named = self.table, sources.regression, sources.named
         starts = np.searchsorted(texts, np.arange(len(reading)))
 
         def at(source: csr_array) -> np.ndarray:
@@ -97,50 +134,34 @@ class Proposer:
         def graded(values: np.ndarray) -> list[np.ndarray]:
             """A score, its share of the text's best, and its rank in the text."""
             ranks = np.empty(len(values), np.float32)
-            ranks[np.argsort(texts * 100.0 - values)] = np.arange(len(values)) - starts[texts]
+            ranks[np.argsort(texts * 100.0 - values, kind="stable")] = np.arange(len(values)) - starts[texts]
             best = np.maximum(np.maximum.reduceat(values, starts), 1e-6)
             return [values, np.maximum(values / best[texts], -1), np.log1p(np.where(values > 0, ranks, 150))]
 
         vectors = table.vectors[headings]
         expected = unit(with_values(regression, np.maximum(regression.data, 0)) @ table.vectors)
         score = at(regression)
-        columns = [
+        # Where a text names a heading, the examples with that heading show what else it tends to have.
+        company = named.sign().multiply(1 / (self.counts + 3)).tocsr() @ self.together
+        return [
             *graded(score),
             np.log(np.maximum(score, 0) + 0.01),
-            *graded(np.sqrt(at(votes))),
+            *graded(np.sqrt(at(sources.votes))),
             *graded(np.sqrt(at(reading.votes))),
             np.sqrt(at(reading.close_votes)),
             *graded(at(reading.centroids)),
-            *graded(nearness[texts, headings]),
+            *graded(sources.nearness[texts, headings]),
             *graded(_dots(vectors, reading.opening_vectors[texts])),
             *graded(_dots(vectors, expected[texts])),
             np.sqrt(at(company)),
-            covered := at(coverage),
+            covered := at(sources.coverage),
             covered > 0.99,
             at(table.name_words.counts(reading.opening_terms).sign() @ table.name_shares),
             np.log1p(at(named @ table.ancestors)),
             np.log1p(at(named @ table.descendants)),
             np.log1p(at(named @ table.parents)),
             *self._nearest_words(reading, vectors, starts),
-            *self._match_columns(reading, keys, match_keys),
         ]
-        about_text = np.column_stack(
-            [
-                np.log1p(reading.lengths),
-                np.log1p(np.minimum(reading.lengths[:, 1], 300)),
-                reading.nearest,
-                likeness.max(axis=1).toarray(),
-                regressed.max(axis=1),
-                np.log1p(np.diff(named.indptr)),
-                reading.vectors[:, :_TEXT_DIMENSIONS],
-            ]
-        )
-        blocks = [np.array(columns, np.float32).T, self.traits[headings], table.branches[headings], about_text[texts]]
-        features = np.hstack([*blocks, vectors[:, :_HEADING_DIMENSIONS]], dtype=np.float32)
-        places = np.zeros(len(keys), np.int32)
-        first = np.flatnonzero(matches["in_lead"])[::-1]
-        places[np.searchsorted(keys, match_keys[first])] = (matches["position"] + 1 + 1000 * matches["in_title"])[first]
-        return Candidates(texts, headings, features, places, about_text, health)
 
     def _nearest_words(self, reading: Reading, vectors: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """How near each heading is to the text's nearest word, and how much of the text is near it."""
@@ -151,48 +172,6 @@ class Proposer:
             nearness = unit(self.vectors.terms[words.indices[own]]) @ vectors[rows].T
             columns[0, rows] = nearness.max(axis=0, initial=0)
             columns[1, rows] = np.sqrt(words.data[own] @ np.maximum(nearness - _NEAR_WORD, 0))
-        return columns
-
-    def _match_columns(self, reading: Reading, keys: np.ndarray, match_keys: np.ndarray) -> list[np.ndarray]:
-        rows = np.minimum(np.searchsorted(keys, match_keys), len(keys) - 1)
-        is_candidate = keys[rows] == match_keys
-        matches, rows = reading.matches[is_candidate], rows[is_candidate]
-        kind, source = matches["kind"], matches["source"]
-        lead, title = matches["in_lead"] == 1, matches["in_title"] == 1
-        name = kind == Kind.NAME
-
-        def count(chosen: np.ndarray) -> np.ndarray:
-            return np.log1p(np.bincount(rows[chosen], minlength=len(keys)))
-
-        def most(values: np.ndarray) -> np.ndarray:
-            result = np.zeros(len(keys), np.float32)
-            np.maximum.at(result, rows, values.astype(np.float32))
-            return result
-
-        earliness = np.where(title, 1, 1 - np.log(matches["position"] + 8) / 7) * lead
-        columns = [count(lead & (kind == each)) for each in Kind] + [most(title & (kind == each)) for each in Kind]
-        columns += [
-            most(lead & name & (source == each)) for each in (Source.HEADING, Source.ENTRY_TERM, Source.SYNONYM)
-        ]
-        columns += [
-            most(lead & name & ((source == Source.LEXICON) | (source == Source.USER))),
-            most(lead),
-            count(lead),
-            count(~lead & name),
-            count(~lead & ~name),
-            count(lead & (matches["position"] < 100) & (kind != Kind.NESTED)),
-            count(lead & (matches["in_proper_name"] == 0) & (kind != Kind.NESTED)),
-            most(lead & (matches["capitalised"] == 0)),
-            most(lead & (matches["acronym"] == 0)),
-            most(earliness * name),
-            most(earliness * ~name),
-            most(np.minimum(matches["length"], 4) * lead),
-        ]
-        for tally_key in tally_keys(matches, self.table):
-            seen, right = self.examples.tally[tally_key].T
-            rate = (right + 0.2) / (seen + 1)
-            columns += [most(rate * lead), most(right / (seen + 1) * lead), most(np.log1p(seen) * lead)]
-            columns += [most(np.maximum(np.log(rate) + 6, 0) * lead), np.log1p(np.bincount(rows, rate, len(keys)))]
         return columns
 
 

@@ -11,6 +11,8 @@ from model.classifiers.fusion.network import probability
 from model.classifiers.fusion.reading import Reader
 from model.classifiers.fusion.shortlist import shortlist
 from model.classifiers.fusion.weights import PART, Weights
+from model.classifiers.health import PART as HEALTH_PART
+from model.classifiers.health import HealthFilter
 from model.mesh.vocabulary import Vocabulary
 from model.store import ModelStore
 
@@ -18,9 +20,10 @@ _BATCH = 32  # bounds memory, and keeps the score tables in the processor's cach
 
 
 class Fusion:
-    def __init__(self, reader: Reader, weights: Weights) -> None:
+    def __init__(self, reader: Reader, weights: Weights, plain_filter: HealthFilter) -> None:
         self._reader = reader
         self._weights = weights
+        self._plain_filter = plain_filter  # for weights that were learnt from health texts alone
         self._proposer = Proposer(reader, weights.examples)
 
     def classify(self, texts: Sequence[Text], cutoff: float | None = None) -> list[Tagging]:
@@ -34,8 +37,10 @@ class Fusion:
         best = shortlist(self._proposer, candidates, weights.first_pass.log_odds(candidates.features))
         scores = probability(weights.second_pass.log_odds(best.features)).reshape(best.headings.shape)
         major = probability(weights.major.log_odds(best.features)).reshape(scores.shape)
-        health = weights.health.log_odds(best.summaries) > 0 if weights.health.networks else np.ones(len(texts), bool)
-        health &= reading.has_words
+        if weights.health.networks:
+            health = reading.has_words & (weights.health.log_odds(best.summaries) > 0)
+        else:
+            health = np.array(self._plain_filter.decide(reading.terms))
         ranked = [
             _ranked(row, weights.cutoff, cutoff, is_health) for row, is_health in zip(scores, health, strict=True)
         ]
@@ -60,4 +65,6 @@ def _ranked(scores: np.ndarray, own_cutoff: float, cutoff: float | None, health:
 
 
 def load(store: ModelStore, vocabulary: Vocabulary) -> Fusion:
-    return Fusion(Reader.load(store, vocabulary), Weights.load(store.path(PART)))
+    weights = Weights.load(store.path(PART))
+    plain_filter = HealthFilter.load(store.path(HEALTH_PART))
+    return Fusion(Reader(store, vocabulary, weights.uses_centroids), weights, plain_filter)

@@ -8,8 +8,8 @@ from model.classifiers.base import Text
 from model.classifiers.fusion.matching import Kind
 from model.classifiers.fusion.reading import Reader, Reading
 from model.classifiers.fusion.vectors import unit
+from model.classifiers.fusion.words import WORD
 from model.features import count_terms
-from model.mesh.spelling import WORD
 
 _MOST_MATCHES, _MOST_NEAR_WORDS = 6, 3
 _NEAR = 0.25
@@ -37,14 +37,13 @@ def find_evidence(reader: Reader, reading: Reading, assigned: Sequence[Sequence[
 
 
 def _matched(reading: Reading, rows: slice, headings: Sequence[int]) -> list[tuple[str, ...]]:
-    found: dict[int, list[str]] = {heading: [] for heading in headings}
+    found: dict[int, dict[str, None]] = {heading: {} for heading in headings}
     matches = reading.matches[rows]
     # Far down a text, a hint such as "bill" or "star" is more often chance than evidence.
-    telling = ((matches["in_lead"] == 1) | (matches["kind"] == Kind.NAME)).tolist()
-    for heading, words, counts in zip(matches["heading"].tolist(), reading.matched_words[rows], telling, strict=True):
-        if counts and heading in found:
-            found[heading].append(words)
-    return [tuple(dict.fromkeys(found[heading]))[:_MOST_MATCHES] for heading in headings]
+    matches = matches[np.isin(matches["heading"], headings) & (matches["in_lead"] | (matches["kind"] == Kind.NAME))]
+    for first, last, heading, kind in matches[["first", "last", "heading", "kind"]].tolist():
+        found[heading][reading.towns[first] if kind == Kind.PLACE else reading.words.written(first, last)] = None
+    return [tuple(found[heading])[:_MOST_MATCHES] for heading in headings]
 
 
 def _nearest(words: list[str], nearness: np.ndarray) -> tuple[str, ...]:

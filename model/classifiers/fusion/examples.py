@@ -11,14 +11,14 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from model.classifiers.fusion.headings import HeadingTable
 from model.classifiers.fusion.matching import Kind
-from model.classifiers.fusion.reading import Reading
+from model.classifiers.fusion.reading import OPENING_WORDS, Reading
 from model.corpora.records import Record
 from model.features import Features, Frequencies
 from model.matrices import Arrays, keep_values, pack, unpack, with_values
 
-CONCEPT_WEIGHT, VECTOR_WEIGHT = 1.0, 0.6
-PENALTY = 0.7
-WEIGHTS_KEPT = 150  # for a heading with one example; it grows with the root of their number
+_CONCEPT_WEIGHT, _VECTOR_WEIGHT = 1.0, 0.6
+_PENALTY = 0.7
+_WEIGHTS_KEPT = 150  # for a heading with one example; it grows with the root of their number
 _BLOCK = 500  # headings whose weights are in memory at once
 
 
@@ -44,8 +44,8 @@ class Tally:
 
 def tally_keys(matches: np.ndarray, table: HeadingTable) -> np.ndarray:
     """Three keys for each match: its phrase in that part of the text, its phrase, and its heading by any phrase."""
-    part = np.where(matches["in_title"] | (matches["position"] < 40), 1, 2) * matches["in_lead"]
-    beyond = (1 - matches["in_lead"]).astype(np.uint32) * np.uint32(0x51ED27)
+    part = np.where(matches["in_title"] | (matches["position"] < OPENING_WORDS), 1, 2) * matches["in_lead"]
+    beyond = (~matches["in_lead"]).astype(np.uint32) * np.uint32(0x51ED27)
     by_heading = table.hashes[matches["heading"]] + (matches["kind"] == Kind.NAME).astype(np.uint32)
     return np.stack(
         [
@@ -77,7 +77,7 @@ class Examples:
         health = np.array([records[row].health is not False for row in rows])
         health_weights = _logistic(hstack([sparse[rows], csr_array(dense[rows])], format="csr"), health)
 
-        rows = rows[health]
+        rows = rows[[bool(records[row].mesh) for row in rows]]
         labels = table.indicator([record.mesh for record in records])
         used = reading.matches[np.isin(reading.matches["text"], rows)]
         right = labels[used["text"], used["heading"]]
@@ -129,8 +129,8 @@ class Examples:
 
 
 def _inputs(words: Features, concepts: Features, reading: Reading) -> tuple[csr_array, np.ndarray]:
-    sparse = hstack([words.tfidf(reading.terms), CONCEPT_WEIGHT * concepts.tfidf(reading.concepts)], format="csr")
-    return sparse, np.column_stack([VECTOR_WEIGHT * reading.vectors, np.ones(len(reading), np.float32)])
+    sparse = hstack([words.tfidf(reading.terms), _CONCEPT_WEIGHT * concepts.tfidf(reading.concepts)], format="csr")
+    return sparse, np.column_stack([_VECTOR_WEIGHT * reading.vectors, np.ones(len(reading), np.float32)])
 
 
 def _logistic(inputs: csr_array, targets: np.ndarray) -> np.ndarray:
@@ -152,11 +152,11 @@ def _ridge(sparse: csr_array, dense: np.ndarray, labels: csr_array) -> tuple[csr
     kernel = dense @ dense.T
     for start in range(0, len(kernel), _BLOCK):
         kernel[start : start + _BLOCK] += (sparse[start : start + _BLOCK] @ transposed).toarray()
-    kernel[np.diag_indices_from(kernel)] += PENALTY
+    kernel[np.diag_indices_from(kernel)] += _PENALTY
     inverse = np.ascontiguousarray(inv(kernel, overwrite_a=True, check_finite=False, assume_a="pos"))
     members = labels.T.tocsr().astype(np.float32)
     duals = members @ inverse
-    kept = np.minimum(WEIGHTS_KEPT * np.sqrt(np.diff(members.indptr)), sparse.shape[1]).astype(int)
+    kept = np.minimum(_WEIGHTS_KEPT * np.sqrt(np.diff(members.indptr)), sparse.shape[1]).astype(int)
     means = sparse.mean(axis=0)
     blocks, lost = [], []
     for start in range(0, len(duals), _BLOCK):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from model.classifiers.base import Text
-from model.classifiers.fusion.matching import natural_name
+from model.classifiers.fusion.names import natural_name
 from model.classifiers.fusion.vectors import Vectors
 from model.features import Frequencies, count_terms
 from model.matrices import indicator, scale_rows, with_values

@@ -29,7 +29,6 @@ class Network:
         rounds: int,
         penalty: float,
         seed: int = 0,
-        weights: np.ndarray | None = None,
     ) -> Self:
         """The weights are averaged over the later rounds, which smooths out the noise of the last steps."""
         from sklearn.neural_network import MLPClassifier
@@ -43,7 +42,7 @@ class Network:
         )
         history = []
         for _ in range(rounds):
-            perceptron.partial_fit(scaled, right, sample_weight=weights, classes=[False, True])
+            perceptron.partial_fit(scaled, right, classes=[False, True])
             history.append([np.vstack(layer) for layer in zip(perceptron.coefs_, perceptron.intercepts_, strict=True)])
             for coefficients in perceptron.coefs_:
                 coefficients[np.abs(coefficients) < 1e-8] = 0  # the processor is very slow at tiny numbers

@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from model.classifiers.fusion.candidates import Candidates, Proposer
 from model.classifiers.fusion.headings import BRANCHES
 from model.classifiers.fusion.network import probability
-from model.classifiers.fusion.reading import Reading
 
 _SIZE = 30  # every text has at least as many candidates, unless MeSH itself has fewer
 
@@ -25,7 +24,7 @@ class Shortlist:
 def shortlist(proposer: Proposer, candidates: Candidates, log_odds: np.ndarray) -> Shortlist:
     table = proposer.table
     size = min(_SIZE, len(table))
-    starts = np.searchsorted(candidates.texts, np.arange(len(candidates.health)))
+    starts = np.searchsorted(candidates.texts, np.arange(len(candidates.signs)))
     rows = np.lexsort((-log_odds, candidates.texts))[starts[:, None] + np.arange(size)]
     headings, odds = candidates.headings[rows], log_odds[rows]
     chances = probability(odds)
@@ -71,11 +70,10 @@ def shortlist(proposer: Proposer, candidates: Candidates, log_odds: np.ndarray) 
     by_branch = (branches * chances[:, :, None]).max(axis=1)
     summaries = np.column_stack(
         [
-            candidates.health,
             total[:, 0],
             chances.take([0, 1, 2, 4, 7], axis=1, mode="clip"),
             by_branch,
-            candidates.about_text,
+            candidates.signs,
         ]
     )
     return Shortlist(headings, features, summaries.astype(np.float32))
