@@ -1,8 +1,12 @@
 """What the workers run. The parsers are imported only there, to keep the server small and quick to start."""
 
+import warnings
 from collections.abc import Sequence
 
 from pipeline.collect.records import Listing, NoFeed, Page, PageJob, Response
+
+# Importing trafilatura probes for a proxy library on behalf of its own downloader, which we do not use.
+warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 
 def parse_feed(response: Response, zone: str | None) -> Listing | NoFeed:
