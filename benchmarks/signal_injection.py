@@ -26,7 +26,9 @@ ROUNDS = 36
 RARE = ("Cholera", "Ebola Virus Disease", "Yellow Fever", "Plague", "Poliomyelitis", "Lassa Fever", "Dengue")
 COMMON = 7  # so many of the background's commonest diseases
 AT_ONCE = 5
-FLOORS, MINIMA, THRESHOLDS = (0.1, 0.25, 0.5, 1.0), (1, 2, 3, 4), np.arange(0.5, 12, 0.25)
+FLOORS, MINIMA, THRESHOLDS = (0.1, 0.25, 0.5, 1.0), (1, 2, 3, 4), np.arange(0.5, 25, 0.25)
+
+Donor = dict[str, list[str]]  # a real story's "headings" and "majors"
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Outbreak:
     first: int
     length: int
     days: np.ndarray  # one for each story
-    donors: list[list[str]]  # each story's headings
+    donors: list[Donor]
 
 
 def shuffled(timeline: Timeline, seed: int) -> Timeline:
@@ -48,12 +50,15 @@ def compare_on_injected(real: Replay, reports: Index) -> None:
     donors = _donors(real.index, reports)
     outbreaks, delays = [], []
     for _ in range(ROUNDS):
-        batch = [_outbreak(ui, donors[ui], timeline, chance) for ui in chance.choice(list(donors), AT_ONCE, False)]
+        batch = [_outbreak(ui, donors[ui], real, chance) for ui in chance.choice(list(donors), AT_ONCE, False)]
         events = replay(*_with(real, batch)).events
         outbreaks += batch
-        delays += [_delay(o, [e.course.raised for e in events if _names(real.index, e.ui, o.ui)]) for o in batch]
+        delays += [_delay(o, [e.course.raised for e in events if _names(real.index, e.name.ui, o.ui)]) for o in batch]
     ours, mixed = np.array(delays), shuffled(timeline, 0)
     months = (timeline.days[-1] - timeline.days[0] + 1) / 30.4
+
+    def as_good(found: np.ndarray) -> bool:
+        return np.isfinite(found).sum() >= np.isfinite(ours).sum() and np.nanmean(found) <= np.nanmean(ours)
 
     def row(method: str, found: np.ndarray, false: list[int], setting: str = "") -> None:
         sizes = np.array([len(outbreak.days) for outbreak in outbreaks])
@@ -69,38 +74,49 @@ def compare_on_injected(real: Replay, reports: Index) -> None:
     backgrounds = [_Background(real.index, line) for line in (timeline, mixed)]
     series = np.column_stack([backgrounds[0].series_with(outbreak) for outbreak in outbreaks])
     for method, baseline in BASELINES.items():
-        matched = []
+        settings = []
         for floor, minimum in product(FLOORS, MINIMA):
-            scores = _scores(series, *baseline(series), floor, minimum)
-            for threshold in THRESHOLDS[::-1]:
+            scores, matched = _scores(series, *baseline(series), floor, minimum), None
+            for threshold in THRESHOLDS:
                 alarms = (np.flatnonzero(column) + timeline.days[0] for column in (scores > threshold).T)
                 found = np.array(list(map(_delay, outbreaks, alarms)))
-                if np.isfinite(found).sum() >= np.isfinite(ours).sum() and np.nanmean(found) <= np.nanmean(ours):
-                    false = [background.signals(baseline, floor, minimum, threshold) for background in backgrounds]
-                    matched.append((false, f"floor {floor}, minimum {minimum}, threshold {threshold}", found))
+                if not as_good(found):
                     break
-        false, setting, found = min(matched, key=lambda match: match[0])
-        row(method, found, false, setting)
+                matched = threshold, found
+            # The strictest threshold that is as good as ours, and the next, which shows how coarse the steps are.
+            for limit, outcome in filter(None, [matched, (threshold, found)]):
+                false = [background.signals(baseline, floor, minimum, limit) for background in backgrounds]
+                settings.append((outcome, false, f"floor {floor}, minimum {minimum}, threshold {limit}"))
+        best = min((setting for setting in settings if as_good(setting[0])), key=lambda setting: setting[1])
+        row(method, *best)
+        stricter = (setting for setting in settings if setting[1][0] <= best[1][0] / 2)
+        row("  stricter", *max(stricter, key=lambda setting: np.isfinite(setting[0]).sum()))
 
 
-def _donors(background: Index, reports: Index) -> dict[str, list[list[str]]]:
-    """For each disease, the headings of real stories that are mainly about it."""
+def _donors(background: Index, reports: Index) -> dict[str, list[Donor]]:
+    """For each disease, the headings of real stories that are mainly about it and none of the others."""
     vocabulary = background.vocabulary
     diseases = [ui for ui in background.majors.commonest(background.articles) if vocabulary[ui].is_in("C", "F03")]
     common = [ui for ui in diseases if len(vocabulary.descendants(ui)) < 20 and not vocabulary[ui].is_in("C23")]
     rare = [heading.ui for name in RARE if (heading := vocabulary.find(name))]
     donors = {}
     for index, uis in ((background, common[:COMMON]), (reports, rare)):
-        postings = index.headings
+        kinds = {"headings": index.headings, "majors": index.majors}
         for ui in uis:
-            articles = to_ids(index.exploded(ui, major=True))[:200]
-            donors[ui] = [[postings.names[code] for code in postings.codes[postings.articles == id]] for id in articles]
+            alone = index.exploded(ui, major=True) - index.majors.any_of({*common[:COMMON], *rare} - {ui})
+            donors[ui] = [
+                {kind: [of.names[code] for code in of.codes[of.articles == id]] for kind, of in kinds.items()}
+                for id in to_ids(alone)[:200]
+            ]
     return {ui: stories for ui, stories in donors.items() if stories}
 
 
-def _outbreak(ui: str, donors: list[list[str]], timeline: Timeline, chance: np.random.Generator) -> Outbreak:
+def _outbreak(ui: str, donors: list[Donor], real: Replay, chance: np.random.Generator) -> Outbreak:
     size, length = int(chance.choice(SIZES)), int(chance.choice(LENGTHS))
-    first = int(chance.integers(timeline.days[0] + 42, timeline.days[-1] - length))
+    # Not while a real signal on the disease is open, which it would rightly join.
+    courses = [event.course for event in real.events if _names(real.index, event.name.ui, ui)]
+    starts = range(real.timeline.days[0] + 42, real.timeline.days[-1] - length)
+    first = chance.choice([s for s in starts if not any(c.first < s + length and c.is_open_on(s) for c in courses)])
     # Coverage climbs quickly and fades slowly.
     days = first + np.append(0, (chance.beta(2, 3, size - 1) * length).astype(int))
     return Outbreak(ui, first, length, days, [donors[pick] for pick in chance.integers(len(donors), size=size)])
@@ -108,12 +124,14 @@ def _outbreak(ui: str, donors: list[list[str]], timeline: Timeline, chance: np.r
 
 def _with(real: Replay, outbreaks: list[Outbreak]) -> tuple[Index, Timeline]:
     days = np.concatenate([outbreak.days for outbreak in outbreaks])
-    ids, headings = len(real.index.story) + np.arange(len(days)), defaultdict(list)
-    for id, uis in zip(ids, (story for outbreak in outbreaks for story in outbreak.donors), strict=True):
-        for ui in uis:
-            headings[ui].append(id)
+    ids = len(real.index.story) + np.arange(len(days))
+    groups = {"headings": defaultdict(list), "majors": defaultdict(list)}
+    for id, donor in zip(ids, (donor for outbreak in outbreaks for donor in outbreak.donors), strict=True):
+        for kind, uis in donor.items():
+            for ui in uis:
+                groups[kind][ui].append(id)
     columns = {"id": ids, "story": ids, "published": days * DAY_SECONDS, "dated": ids > 0, "health": ids > 0}
-    groups = {"headings": {ui: np.array(articles) for ui, articles in headings.items()}}
+    groups = {kind: {ui: np.array(articles) for ui, articles in of.items()} for kind, of in groups.items()}
     index = real.index.after(Changes(0, np.empty(0, int), columns, groups), real.index.vocabulary)
     old = real.timeline
     articles, days, keys = (

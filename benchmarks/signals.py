@@ -81,7 +81,7 @@ def list_signals(searcher: Searcher, name: str) -> None:
         for signal in reversed(signals(searcher, utc_now()).signals):
             others = "; ".join(part.name for part in (*signal.companions[:3], *signal.places[:2]))
             print(
-                f"{signal.day} {signal.name}: {signal.stories} against {signal.expected}, {signal.kind},",
+                f"{signal.day} {signal.title}: {signal.stories} against {signal.expected}, {signal.kind},",
                 f"{signal.total_stories} from {signal.first} to {signal.last} ({others})",
                 file=listing,
             )

@@ -11,6 +11,7 @@ from pipeline.signals.timeline import WINDOWS, Timeline, stable_order
 
 MIN_STORIES = 3
 MIN_RATIO = 1.5  # a rise must be clearly beyond this multiple of the usual, however many stories there are
+MAX_P = 0.002  # for an alarm, however few headings share the budget
 NOTABLE = 0.02  # a p-value below which a heading may lend its name to a signal, though it cannot raise one
 
 _RECENT = 64  # days of counts kept for each heading, enough for the longest window
@@ -62,7 +63,7 @@ def scan(
             clumping[day // 7] = history.clumping(day // 7 * 7)
         if found := history.test(day, clumping[day // 7]):
             tested = np.bincount(families[history.totals >= MIN_STORIES], minlength=len(budgets))
-            limits = (budgets / np.maximum(tested, 1))[families[found[0]]]
+            limits = np.minimum(budgets / np.maximum(tested, 1), MAX_P)[families[found[0]]]
             if (found[-1] < limits).any():
                 yield day, list(map(Excess, *(values.tolist() for values in (*found, limits))))
 

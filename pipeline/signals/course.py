@@ -58,9 +58,12 @@ def begin(timeline: Timeline, rows: np.ndarray, day: int, window: int) -> Course
     return follow(timeline, rows, day, first, usual)
 
 
-def follow(timeline: Timeline, rows: np.ndarray, raised: int, first: int, usual: dict[int, float]) -> Course:
+def follow(
+    timeline: Timeline, rows: np.ndarray, raised: int, first: int, usual: dict[int, float], closing: int | None = None
+) -> Course:
+    """With `closing`, a course that is still open on that day ends there."""
     shares = np.array([usual.get(key, np.nan) for key in timeline.keys.tolist()])
-    known, start, latest = ~np.isnan(shares), first - LEAD_IN_DAYS, int(timeline.days[-1])
+    known, start, latest = ~np.isnan(shares), first - LEAD_IN_DAYS, closing or int(timeline.days[-1])
     # Most rises are short, so look a little way ahead before looking the whole way.
     for end in (min(raised + 42, latest), min(first + LONGEST_DAYS, latest)):
         inside = timeline.between(rows, start, end)
@@ -70,7 +73,7 @@ def follow(timeline: Timeline, rows: np.ndarray, raised: int, first: int, usual:
         last, closed = _ending(timeline, first, raised, (stories * math.log(2) - expected)[raised + 1 - start :])
         if closed is not None or end == latest:
             break
-    return Course(raised, first, last, closed, usual, *np.where(collected, [stories, expected], np.nan))
+    return Course(raised, first, last, closed or closing, usual, *np.where(collected, [stories, expected], np.nan))
 
 
 def _ending(timeline: Timeline, first: int, raised: int, gains: np.ndarray) -> tuple[int, int | None]:

@@ -4,9 +4,11 @@ from enum import IntEnum
 from functools import cached_property, lru_cache
 
 import numpy as np
+from pyroaring import BitMap
 from scipy.sparse import csr_array
 
 from model.mesh.vocabulary import Vocabulary
+from pipeline.search.bitmaps import to_bitmap, to_ids
 from pipeline.search.index import Index
 
 _HAZARDS = (
@@ -25,9 +27,12 @@ _HAZARDS = (
     "N06.850.460",  # pollution and contamination
     "N06.850.601",  # food safety
 )
+# Kinds of disease, such as Zoonoses or "Communicable Diseases, Imported". They are hazards: the disease says more.
+_KINDS_OF_DISEASE = ("C01.973", "C23.550.291.531.", "C23.550.291.875.500")
 _SYMPTOMS = "C23"  # with such generalities as Death and Chronic Disease
 _BACKGROUND = ("Z", "M01.060")  # places and age groups
-_BROAD = 40  # narrower headings
+_BROAD = 40  # with more narrower headings, as Neoplasms has, a heading covers many unrelated events
+_CARRIED = 1 / 3
 
 
 class Rank(IntEnum):
@@ -41,17 +46,13 @@ class Rank(IntEnum):
 
 def rank_of(vocabulary: Vocabulary, ui: str) -> Rank:
     heading = vocabulary[ui]
+    if heading.is_in(*_KINDS_OF_DISEASE):
+        return Rank.HAZARD
     if any(number.startswith(("C", "F03")) and not number.startswith(_SYMPTOMS) for number in heading.tree_numbers):
         return Rank.DISEASE
     if heading.is_in(*_HAZARDS):
         return Rank.HAZARD
     return Rank.BACKGROUND if heading.is_in(*_BACKGROUND) else Rank.SUBJECT
-
-
-@lru_cache(maxsize=2**14)
-def is_broad(vocabulary: Vocabulary, ui: str) -> bool:
-    """Whether the heading, like Neoplasms or Virus Diseases, covers many unrelated events."""
-    return len(vocabulary.descendants(ui)) > _BROAD
 
 
 class Headings:
@@ -61,6 +62,8 @@ class Headings:
         """Rows that are not `wanted` are left empty."""
         postings, self.vocabulary = index.headings, index.vocabulary
         self.uis, self.ranks, lineages = _lineages(self.vocabulary, tuple(postings.names))
+        self._index, self._articles = index, articles
+        self._main_rows: dict[str, np.ndarray] = {}
         self._columns = {ui: column for column, ui in enumerate(self.uis)}
         sizes = np.bincount(postings.articles, minlength=len(index.story) + 1)  # the added row is an empty one
         own = csr_array(
@@ -74,9 +77,32 @@ class Headings:
         start, end = self._by_column.indptr[self._columns[ui] : self._columns[ui] + 2]
         return self._by_column.indices[start:end]
 
+    def main_rows(self, ui: str) -> np.ndarray:
+        """Those of its rows that are mainly about it."""
+        if ui not in self._main_rows:
+            rows = self.rows(ui)
+            self._main_rows[ui] = rows[np.isin(self._articles[rows], to_ids(self._index.exploded(ui, major=True)))]
+        return self._main_rows[ui]
+
+    def major_counts(self, columns: list[int], rows: np.ndarray) -> list[int]:
+        """For each column, how many of these rows have that very heading as a major one."""
+        articles = to_bitmap(self._articles[rows])
+        return [len(articles & self._index.majors.get(self.uis[column], BitMap())) for column in columns]
+
     def counts(self, rows: np.ndarray) -> np.ndarray:
         """How many of these rows each column has."""
         return np.bincount(self.matrix[rows].indices, minlength=len(self.uis))
+
+    def ancestors(self, column: int) -> tuple[str, ...]:
+        return _lineage(self.vocabulary, self.uis[column])[1:]
+
+    def is_specific(self, column: int, rows: np.ndarray) -> bool:
+        """Whether these stories are about this disease or hazard as such, and do not merely fall under it."""
+        ui = self.uis[column]
+        if self.ranks[column] > Rank.HAZARD or ui not in self._index.headings:
+            return False
+        carrying = self._index.headings[ui].intersection_cardinality(to_bitmap(self._articles[rows]))
+        return carrying >= _CARRIED * len(rows) and len(self.vocabulary.descendants(ui)) <= _BROAD
 
     @cached_property
     def _by_column(self) -> csr_array:

@@ -16,8 +16,9 @@ from pipeline.signals.timeline import Timeline
 from pipeline.trends.collection import read_feeds
 from pipeline.trends.frame import day_at
 
-# Each day's budget of false alarms: one for diseases and hazards to share, and one for all other headings.
-BUDGETS = np.array([0.1, 0.01])
+# Each day's budget of false alarms: one for diseases and hazards to share, and one for all other headings. Little of
+# it is spent, because the test is cautious and related headings alarm together.
+BUDGETS = np.array([0.3, 0.03])
 
 
 @dataclass(frozen=True, slots=True)

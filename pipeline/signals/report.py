@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import reduce
 from typing import Literal
 
 from pyroaring import BitMap
 
-from pipeline.query.writing import days_clause, heading_clause, narrow
+from pipeline.query.writing import days_clause, heading_clause, narrow, widen
 from pipeline.search.bitmaps import to_bitmap, to_ids
 from pipeline.search.index import Index, day_of
 from pipeline.search.searcher import Searcher
@@ -36,6 +37,7 @@ class Signal:
     day: date  # on which the data up to that day first raised it
     ui: str
     name: str
+    title: str  # the name and, if only part of its stories rose, which: "Cholera: Haiti"
     stories: int  # from `first` to `day`
     expected: float  # 0 where the heading had no story before
     kind: Literal["burst", "slow"]
@@ -84,26 +86,29 @@ def _report(searcher: Searcher, replay: Replay, events: list[Event], area: str, 
 def _describe(index: Index, event: Event, latest: int, area: str, within: BitMap) -> Signal | None:
     course, vocabulary = event.course, index.vocabulary
     end = latest if course.closed is None else course.last
-    ids = to_ids(index.exploded(event.ui) & within)
+    uis = [ui for ui in (event.name.ui, event.name.within) if ui]
+    ids = to_ids(
+        within & (reduce(BitMap.intersection, map(index.exploded, uis)) | index.headings.any_of(event.aliases))
+    )
     days = index.story_day[index.story[ids]]
     articles = to_bitmap(ids[(days >= course.first) & (days <= end)])
     if not articles:
         return None
-    query = narrow(heading_clause(vocabulary, event.ui), days_clause(day_of(course.first), day_of(end)))
-    query = narrow(query, area)
+    query = reduce(narrow, (heading_clause(vocabulary, ui) for ui in uis))
+    query = reduce(widen, (heading_clause(vocabulary, ui, explode=False) for ui in event.aliases), query)
+    query = narrow(narrow(query, days_clause(day_of(course.first), day_of(end))), area)
     # A broader heading that was folded in says nothing that the narrower one does not.
-    broader = {above for ui in (event.ui, *event.companions) for above in vocabulary.ancestors(ui)}
-    companions = [
-        ui for ui in event.companions if ui not in broader and ui != event.ui and not vocabulary[ui].is_in("Z")
-    ]
+    implied = {*uis, *(above for ui in (*uis, *event.companions) for above in vocabulary.ancestors(ui))}
+    companions = [ui for ui in event.companions if ui not in implied and not vocabulary[ui].is_in("Z")]
     start = course.first - LEAD_IN_DAYS
     shown = zip(
         range(start, (course.closed or latest) + 1), course.stories.tolist(), course.expected.tolist(), strict=False
     )
     return Signal(
         day_of(course.raised),
-        event.ui,
-        vocabulary.name(event.ui),
+        event.name.ui,
+        vocabulary.name(event.name.ui),
+        ": ".join(map(vocabulary.name, uis)),
         *course.totals(course.raised),
         course.kind,
         day_of(course.first),

@@ -11,11 +11,9 @@ from pipeline.query.terms import Term
 from pipeline.search.bitmaps import to_ids
 from pipeline.search.index import day_of
 from pipeline.search.searcher import Searcher
-from pipeline.signals.alarms import scan
+from pipeline.signals.alarms import MAX_P, scan
 from pipeline.signals.course import LONGEST_DAYS, Course, begin
 from pipeline.signals.replay import current_replay
-
-BUDGET = 0.002  # of false alarms a day
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +40,7 @@ def is_rising(searcher: Searcher, term: Term, now: datetime) -> Rise | None:
     # The start moves only once a year, so that the rises that follow it keep their days.
     start = (latest // LONGEST_DAYS - 1) * LONGEST_DAYS
     course: Course | None = None
-    for day, (alarm,) in scan(timeline, topic, np.zeros(1, int), np.array([BUDGET]), dict(replay.clumping), start):
+    for day, (alarm,) in scan(timeline, topic, np.zeros(1, int), np.array([MAX_P]), dict(replay.clumping), start):
         if course is None:
             course = begin(timeline, rows, day, alarm.window)
         elif not course.is_open_on(day):
