@@ -61,11 +61,17 @@ def changes_since(cursor: Cursor, revision: int) -> Changes:
     return Changes(latest_revision(cursor), deleted_since(cursor, revision), dict(columns), groups)
 
 
+def ids_since(cursor: Cursor, revision: int) -> list[int]:
+    return (
+        cursor.execute(f"SELECT id FROM articles WHERE revision > {revision:d} ORDER BY id").fetchnumpy()["id"].tolist()
+    )
+
+
 def texts_since(cursor: Cursor, revision: int) -> Iterator[tuple[int, str, str, str, list[str]]]:
     """(id, title, text, source, headings) of every article written since the revision."""
-    ids = cursor.execute(f"SELECT id FROM articles WHERE revision > {revision:d} ORDER BY id").fetchnumpy()["id"]
+    ids = ids_since(cursor, revision)
     for start in range(0, len(ids), _BATCH):
-        batch = ids[start : start + _BATCH].tolist()
+        batch = ids[start : start + _BATCH]
         within = f"BETWEEN {batch[0]} AND {batch[-1]}"
         headings = dict(
             cursor.execute(

@@ -1,15 +1,16 @@
 """The meaning of one clause, by its tag."""
 
 import re
+from collections.abc import Iterable
 from datetime import date
 
 from model.mesh.vocabulary import CHECK_TAGS, term_key
 from pipeline.query.dates import read_dates
-from pipeline.query.errors import MAX_NEAR_WORDS, MAX_PHRASE_WORDS, ClauseError
+from pipeline.query.errors import MAX_NEAR_WORDS, MAX_PHRASE_WORDS, ClauseError, NotAssignedError
 from pipeline.query.languages import language_code
 from pipeline.query.mapping import Concept, concept_term, find_concepts
 from pipeline.query.names import Names
-from pipeline.query.subheadings import NOT_ASSIGNED, is_subheading
+from pipeline.query.subheadings import is_subheading
 from pipeline.query.syntax import Clause, without_quotes
 from pipeline.query.tags import Tag
 from pipeline.query.terms import (
@@ -36,6 +37,7 @@ _OTHER_ENGINES = [
         'ADJ and NEAR were read as words. For words near each other, write "measles outbreak"[tiab:~3].',
     ),
 ]
+_SUBHEADINGS = "subheadings"
 _SHORTEST_STEM = 4
 _MAX_WILDCARD_HEADINGS = 500
 _MAX_SPELLING_SEARCHES = 10  # each compares the text with every name in MeSH
@@ -77,7 +79,7 @@ class ClauseReader:
             case "place":
                 return Label("place", without_quotes(clause.text))
             case "sh":
-                raise ClauseError(f"{NOT_ASSIGNED}, so {clause} would find nothing.", "")
+                raise NotAssignedError(_SUBHEADINGS, "")
         if term_key(clause.text) == "all":
             return Everything()
         raise ClauseError(f"News has no subset or filter {clause}.", "")
@@ -124,8 +126,7 @@ class ClauseReader:
         if not uis:
             raise self._unknown_heading(clause, tag)
         if CHECK_TAGS.intersection(uis):
-            tags = "Humans, Male, Female and Animals"
-            raise ClauseError(f"News articles are not given the check tags {tags}, so {clause} cannot be searched.", "")
+            raise NotAssignedError("the check tags Humans, Male, Female and Animals", "")
         return combine("OR", (HeadingTerm(ui, tag.explode, major) for ui in uis))
 
     def _wildcard_headings(self, pattern: str, major: bool) -> Term:
@@ -139,19 +140,21 @@ class ClauseReader:
         name, subheading = clause.text, ""
         while "/" in name and is_subheading(name.rpartition("/")[2]):
             name, _, subheading = name.rpartition("/")
-        uis: list[str] = [ui for ui in self._names.headings(name) if ui not in CHECK_TAGS] if subheading else []
-        message = f"{NOT_ASSIGNED}, so {clause} would find nothing."
-        if not uis:
-            self._spelling_searches += 1
-            uis = self._names.nearest(name) if self._spelling_searches <= _MAX_SPELLING_SEARCHES else []
-            nearest = f" The nearest: {'; '.join(map(self._vocabulary.name, uis))}." if uis else ""
-            message = f'MeSH has no heading "{name.strip()}".{nearest}'
-        offers = [heading_clause(self._vocabulary, ui, tag.field == "majr", tag.explode) for ui in uis]
+
+        def clauses(uis: Iterable[str]) -> list[str]:
+            return [heading_clause(self._vocabulary, ui, tag.field == "majr", tag.explode) for ui in uis]
+
+        if subheading and (named := [ui for ui in self._names.headings(name) if ui not in CHECK_TAGS]):
+            return NotAssignedError(_SUBHEADINGS, *clauses(named))
+        self._spelling_searches += 1
+        nearest = self._names.nearest(name) if self._spelling_searches <= _MAX_SPELLING_SEARCHES else []
+        offers = [*clauses(nearest), tagged(name, "tiab")]
         parts = re.split(r"\s+(and|or|not)\s+", name, flags=re.IGNORECASE)
         if clause.tag and 1 < len(parts) < 40 and all(map(self._names.headings, parts[::2])):
             pieces = (part.upper() if at % 2 else part + clause.tag.text for at, part in enumerate(parts))
             offers.insert(0, f"({' '.join(pieces)})")
-        return ClauseError(message, *offers, *([] if subheading and uis else [tagged(name, "tiab")]))
+        hint = f" The nearest: {'; '.join(map(self._vocabulary.name, nearest))}." if nearest else ""
+        return ClauseError(f'MeSH has no heading "{name.strip()}".{hint}', *offers)
 
     def _refuse_untagged_subheading(self, text: str) -> None:
         """In untagged words, a slash brings in a subheading only between a heading and one: HIV/AIDS has none."""
@@ -163,4 +166,4 @@ class ClauseReader:
             size = next((n for n in range(4, 0, -1) if is_subheading(" ".join(after[:n]))), 0)
             if size and any(self._names.subjects(" ".join(before[at:])) for at in range(len(before))):
                 rest = " ".join([text[: slash.start()].strip(), *after[size:]])
-                raise ClauseError(f"{NOT_ASSIGNED}, so {text} would find nothing.", rest)
+                raise NotAssignedError(_SUBHEADINGS, rest)

@@ -35,3 +35,7 @@ class ClauseError(Exception):
     def __init__(self, message: str, *replacements: str) -> None:
         super().__init__(message)
         self.replacements = replacements  # clauses to offer in its place, best first; "" offers to leave it out
+
+
+class NotAssignedError(ClauseError):
+    """The clause asks for something that news articles are not given, which is all that its message names."""

@@ -1,6 +1,7 @@
 """Reads a query: what it means, how to say so to its writer, and what to offer when it is wrong."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from model.mesh.vocabulary import term_key
 from pipeline.query.clauses import ClauseReader
-from pipeline.query.errors import MAX_NESTING, MAX_TERMS, TOO_MANY_TERMS, ClauseError, QueryError
+from pipeline.query.errors import MAX_NESTING, MAX_TERMS, TOO_MANY_TERMS, ClauseError, NotAssignedError, QueryError
 from pipeline.query.history import expand_history
 from pipeline.query.mapping import Concept
 from pipeline.query.names import Names
@@ -163,10 +164,21 @@ def _subject(query: str, clause: Clause, concept: Concept | None, heading: Headi
 def _query_error(query: str, group: Group, faults: dict[Clause, ClauseError]) -> QueryError:
     """Points at the first fault and names the others. Each offer mends them all."""
     clause, first = next(iter(faults.items()))
-    messages = list(dict.fromkeys(map(str, faults.values())))
+    alike: dict[tuple[str, bool], list[str]] = defaultdict(list)
+    for other, fault in faults.items():
+        alike[str(fault), isinstance(fault, NotAssignedError)].append(str(other))
+    messages = [
+        f"News articles are not given {said}, so {_listed(clauses)} cannot be searched." if not_assigned else said
+        for (said, not_assigned), clauses in alike.items()
+    ]
     more = [f"There are {len(messages) - _FAULTS_NAMED} more."] if len(messages) > _FAULTS_NAMED else []
     message = " ".join(messages[:_FAULTS_NAMED] + more)
     return QueryError(message, query, clause.start, clause.end - clause.start, _offers(group, faults, clause, first))
+
+
+def _listed(clauses: list[str]) -> str:
+    *others, last = clauses if len(clauses) <= _FAULTS_NAMED else [*clauses[:3], f"{len(clauses) - 3} more clauses"]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _offers(group: Group, faults: dict[Clause, ClauseError], clause: Clause, first: ClauseError) -> Iterator[str]:

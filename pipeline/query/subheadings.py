@@ -17,8 +17,6 @@ _SUBHEADINGS = """ab abnormalities, ad administration dosage, ae adverse effects
     ve veterinary, vi virology"""
 _NAMES = {name for row in _SUBHEADINGS.split(",") for name in row.split(maxsplit=1)}
 
-NOT_ASSIGNED = "News articles are not given subheadings"
-
 
 def is_subheading(text: str) -> bool:
     """Whether this is a subheading's name or two-letter code."""

@@ -100,7 +100,7 @@ class WordIndex:
         documents = self._open().searcher().num_docs
         if built_from != origin or revision > latest or documents != reading.count_articles(cursor) + 1:
             self._discard()
-            self._write(cursor, vocabulary, 0, [origin, latest])
+            self._write(cursor, vocabulary, None, [origin, latest])
 
     def _state(self) -> tuple[list[object], int]:
         searcher = self._open().searcher()
@@ -109,14 +109,15 @@ class WordIndex:
             return origin, revision
         return [], 0
 
-    def _write(self, cursor: Cursor, vocabulary: Vocabulary, since: int, state: list[object]) -> None:
+    def _write(self, cursor: Cursor, vocabulary: Vocabulary, since: int | None, state: list[object]) -> None:
+        """Index what has changed since a revision or, into an empty index, everything."""
         writer = self._open_writer()
         try:
-            for gone in [_STATE_ID, *(reading.deleted_since(cursor, since).tolist() if since else [])]:
-                writer.delete_documents_by_term("id", gone)
-            for article, title, text, source, headings in reading.texts_since(cursor, since):
-                if since:
-                    writer.delete_documents_by_term("id", article)
+            if since is not None:
+                # By query, because deleting by term takes a number for a signed one, and so deletes nothing.
+                stale = [_STATE_ID, *reading.deleted_since(cursor, since).tolist(), *reading.ids_since(cursor, since)]
+                writer.delete_documents_by_query(tantivy.Query.term_set_query(SCHEMA, "id", stale))
+            for article, title, text, source, headings in reading.texts_since(cursor, since or 0):
                 document = tantivy.Document(title=prepared(title), text=prepared(text), source=prepared(source))
                 for ui in headings:
                     document.add_text("headings", vocabulary.name(ui))

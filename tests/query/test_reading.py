@@ -148,7 +148,7 @@ def test_history_goes_in_parentheses():
         ("measles/prevention and control AND yemen", "subheadings", "measles AND yemen"),
         ("hypertension/therapy[mh:noexp]", "subheadings", '"Hypertension"[mh:noexp]'),
         ("measles[mh] AND transmission[sh]", "subheadings", "measles[mh]"),
-        ("dengue[mh] NOT (animals [mh] NOT humans [mh])", "check tags", "dengue[mh]"),
+        ("dengue[mh] NOT (animals [mh] NOT humans [mh])", "so animals[mh] and humans[mh] cannot", "dengue[mh]"),
         (
             "randomized [tiab] OR placebo [tiab] OR drug therapy [sh]",
             "subheadings",

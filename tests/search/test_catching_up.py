@@ -49,6 +49,22 @@ def test_an_index_that_is_held_does_not_change(archive, searcher):
     assert set(searcher.matching(searcher.read("rash OR measles", NOW).term, held)) == {first}
 
 
+def test_catching_up_leaves_the_rest_of_the_word_index_alone(tmp_path):
+    with opened(tmp_path) as (archive, searcher):
+        searcher.refresh()
+        witness = tmp_path / FOLDER / "witness"  # a rebuild starts from an empty folder
+        witness.touch()
+        kept, _ = add(archive, "Rash"), add(archive, "Rash", feed=2)
+        searcher.refresh()
+        correct(archive, kept, ui("Measles"), True, NOW)
+        articles.delete_articles(archive, 2)
+        assert found(searcher, "rash[ti]") == found(searcher, "measles[tw]") == {kept}
+    with opened(tmp_path) as (archive, searcher):
+        later = add(archive, "Rash")
+        assert found(searcher, "rash[ti]") == {kept, later}
+    assert witness.exists()
+
+
 def remove_all(folder):
     shutil.rmtree(folder)
 
