@@ -16,7 +16,7 @@ def render(template: str, **values: Any) -> str:
     return _NOT_XML.sub("", _templates().get_template(template).render(values))
 
 
-def link(page: str, **parameters: Any) -> str:
+def link(page: str, /, **parameters: Any) -> str:
     """The address of a dashboard page or REST route, without the parameters that are empty."""
     return f"/{page}?{urlencode({name: value for name, value in parameters.items() if value}, doseq=True)}".rstrip("?")
 

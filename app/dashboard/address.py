@@ -19,7 +19,7 @@ def number(name: str) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 10 else None
 
 
-def here(page: str, **changes: Any) -> str:
+def here(page: str, /, **changes: Any) -> str:
     """The present address with some parameters changed."""
     return link(page, **{name: st.query_params.get_all(name) for name in st.query_params} | changes)
 

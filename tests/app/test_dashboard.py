@@ -138,6 +138,17 @@ def test_picking_filtering_and_history_edit_the_visible_query(page, server):
     expect(page.locator("a.title mark").first).to_have_text(re.compile("school", re.IGNORECASE))
 
 
+def test_an_article_leads_back_to_its_page_of_results(page, server):
+    page.goto(f"{server.url}/search?q=council&order=best")
+    page.get_by_role("link", name="Next").click()
+    expect(page.get_by_text("Page 2 of")).to_be_visible()
+    headline = page.locator("a.title").first.inner_text()
+    page.locator("a.title").first.press("Enter")
+    expect(page.get_by_role("heading", name=headline)).to_be_visible()
+    page.get_by_role("link", name="Back to the results").click()
+    expect(page.locator("a.title").first).to_have_text(headline)
+
+
 def test_a_misspelt_heading_is_marked_and_mended_in_one_click(page, server):
     page.goto(f"{server.url}/search?q={quote('school AND meesles[mh]')}")
     expect(page.get_by_role("alert").locator("mark")).to_contain_text("meesles")

@@ -1,5 +1,6 @@
 """Search: stories, with their histogram and filters."""
 
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -13,9 +14,11 @@ from app.markup import counted, day, link
 from pipeline.archive.marks import all_marks
 from pipeline.clock import utc_now
 from pipeline.monitor import Monitor
+from pipeline.query.errors import QueryError
 from pipeline.query.writing import heading_clause, narrow
 from pipeline.search.related import related
 from pipeline.search.results import Result, search
+from pipeline.search.searcher import Searcher
 
 HELP = """
 | Type | To find |
@@ -35,15 +38,13 @@ def show(monitor: Monitor) -> None:
     searcher, now, query = monitor.searcher, utc_now(), address.parameter("q").strip()
     history: dict[str, int] = st.session_state.setdefault("history", {})
     title("Search")
-    _query_box(query)
+    _query_box(searcher, query, list(history))
     picker, tips = st.columns([4, 1])
     with picker:
         subject_picker(monitor, lambda clause: link("search", q=narrow(query, clause)), suggest_topics=not query)
     with explained():
         best, page = address.parameter("order") == "best", address.number("page") or 1
         result = search(searcher, query, now, history=list(history), order="best" if best else "newest", page=page)
-        if result.query != query:
-            st.query_params["q"] = result.query  # history numbers mean nothing to a colleague
         if query:
             history[result.query] = result.stories
         view("search_summary", result=result, related=related(searcher, result.query, now) if query else ())
@@ -66,9 +67,12 @@ def show(monitor: Monitor) -> None:
         view("history", history=history.items())
 
 
-def _query_box(query: str) -> None:
+def _query_box(searcher: Searcher, query: str, history: list[str]) -> None:
     def submit() -> None:
-        st.query_params.from_dict({"q": st.session_state["query"].strip()})
+        typed = st.session_state["query"].strip()
+        with suppress(QueryError):  # the page explains it
+            typed = searcher.read(typed, utc_now(), history).query  # history numbers mean nothing to a colleague
+        st.query_params.from_dict({"q": typed})
 
     st.session_state["query"] = query
     with st.form("search", border=False), st.container(horizontal=True, wrap=False):
