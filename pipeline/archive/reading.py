@@ -127,5 +127,5 @@ def _records(cursor: Cursor, query: str) -> list[dict[str, Any]]:
 
 
 def _among(ids: Sequence[int]) -> str:
-    # Written out, because only a literal list lets DuckDB use the primary key and skip row groups.
+    # Written out, so that DuckDB uses the primary key. `bulk.id_list` would make every search import pyarrow.
     return f"IN ({', '.join(f'{article:d}' for article in ids) or 'NULL'})"

@@ -13,8 +13,6 @@ from pipeline.search.filters import Filters
 from pipeline.search.index import Index
 from pipeline.search.searcher import Searcher
 
-_SYNONYMS_OFFERED = 4
-
 
 @dataclass(frozen=True, slots=True)
 class Counted:
@@ -24,14 +22,6 @@ class Counted:
     narrower: bool
     clause: str
     matched: str = ""  # the synonym that a completion found
-
-
-@dataclass(frozen=True, slots=True)
-class Choice:
-    ui: str
-    name: str
-    synonyms: tuple[str, ...]
-    stories: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,25 +66,6 @@ def complete(searcher: Searcher, text: str, limit: int = 10) -> tuple[Counted, .
     used = sorted(found.keys() & in_use.keys(), key=lambda ui: (-len(index.exploded(ui)), ui))
     ranked = (ui for ui in dict.fromkeys([*exact, *used, *found]) if ui not in CHECK_TAGS)
     return tuple(_counted(index, index.vocabulary[ui], found[ui]) for ui in islice(ranked, max(limit, 0)))
-
-
-def headings_in_use(searcher: Searcher) -> tuple[Choice, ...]:
-    """Every heading that finds a story, those with the most first, for a box that filters them in the browser."""
-    index = searcher.index()
-    everyday: dict[str, list[str]] = {}
-    for entry in Names(searcher.archive.home).lexicon.entries:
-        for ui in () if entry.hint else entry.uis:
-            everyday.setdefault(ui, []).append(entry.phrase)
-    choices = (
-        Choice(
-            ui,
-            index.vocabulary.name(ui),
-            _distinct(index.vocabulary[ui], everyday.get(ui, [])),
-            len(index.stories(index.exploded(ui))),
-        )
-        for ui in _in_use(index)
-    )
-    return tuple(sorted(choices, key=lambda choice: (-choice.stories, choice.name)))
 
 
 def categories(searcher: Searcher) -> tuple[Category, ...]:
@@ -171,17 +142,3 @@ def _in_use(index: Index) -> dict[str, str]:
 def _with_ancestors(vocabulary: Vocabulary, uis: frozenset[str]) -> dict[str, str]:
     known = {ui for ui in uis if ui in vocabulary}
     return {ui: term_key(vocabulary.name(ui)) for ui in known.union(*map(vocabulary.ancestors, known)) - CHECK_TAGS}
-
-
-def _distinct(heading: Heading, everyday: list[str]) -> tuple[str, ...]:
-    """A few synonyms, each with a word that the name and the ones before it lack."""
-    seen = {word[:5] for word in term_key(heading.name).split()}
-    kept: list[str] = []
-    for synonym in [*everyday, *(term for term in heading.entry_terms if "," not in term)]:
-        stems = {word[:5] for word in term_key(synonym).split()}
-        if stems - seen:
-            kept.append(synonym)
-            seen |= stems
-        if len(kept) == _SYNONYMS_OFFERED:
-            break
-    return tuple(kept)

@@ -109,15 +109,6 @@ class Index:
         return codes
 
     @cached_property
-    def story_feed(self) -> np.ndarray:
-        """The feed of each story's earliest article."""
-        return self.feed[self.story_first]
-
-    @cached_property
-    def story_model(self) -> np.ndarray:
-        return self.model[self.story_first]
-
-    @cached_property
     def story_health(self) -> np.ndarray:
         """Whether any copy is health news."""
         health = np.zeros(len(self.story), bool)

@@ -1,6 +1,7 @@
 """The tantivy index of the articles' words. It lives in the data folder, and can always be rebuilt from the archive."""
 
 import json
+import logging
 import shutil
 import threading
 from collections.abc import Callable
@@ -24,6 +25,7 @@ _STATE_ID = 0  # no article has it; the document under it says what the index ho
 _WRITER_BYTES = 150_000_000
 
 T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 
 def _schema() -> tantivy.Schema:
@@ -59,6 +61,7 @@ class WordIndex:
                 raise
         with self._lock:
             if self._discards == discards:  # or else another thread has met the same damage
+                log.warning("The word index in %s cannot be used, and is being rebuilt.", self._folder)
                 self._discard()
             return work(self._searcher(level))
 
@@ -99,6 +102,8 @@ class WordIndex:
             self._write(cursor, vocabulary, revision, [origin, latest])
         documents = self._open().searcher().num_docs
         if built_from != origin or revision > latest or documents != reading.count_articles(cursor) + 1:
+            if built_from:
+                log.warning("The word index in %s does not match the archive, and is being rebuilt.", self._folder)
             self._discard()
             self._write(cursor, vocabulary, None, [origin, latest])
 

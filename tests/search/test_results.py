@@ -5,7 +5,7 @@ import pytest
 from model.errors import NotFoundError
 from pipeline.archive.corrections import correct
 from pipeline.search.articles import article_view, matching_articles
-from pipeline.search.headings import categories, children, complete, heading_page, headings_in_use
+from pipeline.search.headings import categories, children, complete, heading_page
 from pipeline.search.highlight import highlights
 from pipeline.search.related import related
 from pipeline.search.results import search
@@ -133,7 +133,7 @@ def test_completion_knows_synonyms_everyday_words_and_misspellings(archive, sear
     assert complete(searcher, "bird fl")[0].name == complete(searcher, "birds infl")[0].name == "Influenza in Birds"
     assert complete(searcher, "measels")[0].clause == '"Measles"[mh]'
     assert "Humans" not in [choice.name for choice in complete(searcher, "humans")]
-    assert {choice.name: choice.stories for choice in headings_in_use(searcher)}["Virus Diseases"] == 1
+    assert [(choice.name, choice.stories) for choice in complete(searcher, "virus dis", 1)] == [("Virus Diseases", 1)]
 
 
 def test_browsing_counts_stories_with_narrower_headings(archive, searcher):
