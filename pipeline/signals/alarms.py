@@ -61,11 +61,10 @@ def scan(
             continue
         if day // 7 not in clumping:
             clumping[day // 7] = history.clumping(day // 7 * 7)
-        if found := history.test(day, clumping[day // 7]):
-            tested = np.bincount(families[history.totals >= MIN_STORIES], minlength=len(budgets))
-            limits = np.minimum(budgets / np.maximum(tested, 1), MAX_P)[families[found[0]]]
-            if (found[-1] < limits).any():
-                yield day, list(map(Excess, *(values.tolist() for values in (*found, limits))))
+        tested = np.bincount(families[history.totals >= MIN_STORIES], minlength=len(budgets))
+        limits = np.minimum(budgets / np.maximum(tested, 1), MAX_P)[families]
+        if excesses := history.excesses(day, clumping[day // 7], limits):
+            yield day, excesses
 
 
 def _tail(
@@ -110,56 +109,58 @@ class _History:
         self._active = np.flatnonzero((counts > 0) & (self.totals >= MIN_STORIES))
         return len(self._active) > 0
 
-    def test(self, day: int, clumping: float) -> tuple[np.ndarray, ...]:
-        """The fields of `Excess` up to `p`, for the notable ones among the headings with a story on this day."""
-        ages = (day - self._recent_day)[:, None]
-        before = (ages >= _WINDOWS) & (ages < _RECENT)
-        spans = np.hstack([ages < _WINDOWS, before, before & (ages % 7 < _WINDOWS)]).astype(np.float32)
-        stories, earlier, same_weekdays = np.split(self._recent[self._active] @ spans, 3, axis=1)
-        _, volume, weekday_volume = np.split(self._recent_volume @ spans, 3)
+    def excesses(self, day: int, clumping: float, limits: np.ndarray) -> list[Excess]:
+        """The notable ones among the headings with a story on this day, if any is below its column's limit."""
+        ages, columns = (day - self._recent_day)[:, None], self._active
+        stories = self._recent[columns] @ (ages < _WINDOWS).astype(np.float32)
 
         # Were nothing happening, each of a stratum's stories would be as likely as any other to lie in the window.
         # Treating the strata as one binomial with their mean chance errs on the side of silence.
         shares = self._window_shares(day)
-        weights = np.vstack([shares, shares > 0]).T.astype(np.float32)
-        inside, total = np.split(self._by_stratum[self._active] @ weights, 2, axis=1)
-        usual = earlier * (weekday_volume / np.maximum(volume, 1))
-        weekday = np.maximum((same_weekdays + _WEEKDAY_PRIOR) / (usual + _WEEKDAY_PRIOR), 1)
-        odds = MIN_RATIO * weekday * inside / np.maximum(total - inside, 1e-6)
-        history = total - stories
+        sums = self._by_stratum[columns] @ np.concatenate([shares, shares > 0], dtype=np.float32).T
+        inside, total = sums[:, : len(WINDOWS)], sums[:, len(WINDOWS) :]
+        odds, history = MIN_RATIO * inside / np.maximum(total - inside, 1e-6), total - stories
 
-        # No count within 1.5 standard deviations is notable, and the tail is the costly part.
+        # No count within 1.5 standard deviations is notable, and what follows is the costly part.
         mean = odds * history
         rows, windows = np.nonzero((stories >= MIN_STORIES) & (stories > mean + 1.5 * np.sqrt(mean * clumping)))
-        if not len(rows):
-            return ()
-        stories, history, odds = (values[rows, windows].astype(float) for values in (stories, history, odds))
+        columns, stories, history = (
+            columns[rows],
+            stories[rows, windows].astype(int),
+            history[rows, windows].astype(int),
+        )
+        odds = odds[rows, windows] * self._weekday_factors(ages, columns, windows)
         chance = odds / (1 + odds)
         p = _tail(stories, history, chance, clumping)
-        order = np.lexsort((p, rows))
-        best = order[(np.diff(rows[order], prepend=-1) > 0) & (p[order] < NOTABLE)]
-        counts = stories[best].astype(int), history[best].astype(int)
-        return (
-            self._active[rows[best]],
-            _WINDOWS[windows[best]],
-            *counts,
-            chance[best],
-            np.full(len(best), clumping),
-            p[best],
-        )
+        if not (p < limits[columns]).any():
+            return []
+        order = np.lexsort((p, columns))
+        best = order[(np.diff(columns[order], prepend=-1) > 0) & (p[order] < NOTABLE)]
+        fields = columns, _WINDOWS[windows], stories, history, chance, np.full(len(p), clumping), p, limits[columns]
+        return list(map(Excess, *(values[best].tolist() for values in fields)))
 
     def clumping(self, week_start: int) -> float:
         """How many times the variance of independent stories the typical heading showed in the 28 days before."""
         slots = (self._recent_day < week_start) & (self._recent_day >= week_start - 28) & (self._recent_volume > 0)
-        counts, volume = self._recent[:, slots], self._recent_volume[slots]
-        counts = counts[counts.sum(axis=1) >= 10]
+        counts, volume = (
+            self._recent[self._recent @ slots.astype(np.float32) >= 10][:, slots],
+            self._recent_volume[slots],
+        )
         # In a small archive, the few headings with enough stories are those of the last signal.
         if len(counts) < 100 or len(volume) < 7:
             return 1.0
         expected = counts.sum(axis=1, keepdims=True) * (volume / volume.sum())
-        return max(
-            1.0, round(float(np.median(((counts - expected) ** 2 / expected).sum(axis=1))) / (len(volume) - 1), 2)
-        )
+        pearson = ((counts - expected) ** 2 / expected).sum(axis=1) / (len(volume) - 1)
+        return max(1.0, round(float(np.median(pearson)), 2))
+
+    def _weekday_factors(self, ages: np.ndarray, columns: np.ndarray, windows: np.ndarray) -> np.ndarray:
+        """How many times its usual share each heading has lately had on its window's weekdays, and at least 1."""
+        before = (ages >= _WINDOWS) & (ages < _RECENT)
+        spans = np.stack([before, before & (ages % 7 < _WINDOWS)], dtype=np.float32)
+        earlier, same = (self._recent[columns] @ spans)[:, np.arange(len(columns)), windows].astype(float)
+        volume, same_volume = (self._recent_volume @ spans)[:, windows]
+        usual = earlier * same_volume / np.maximum(volume, 1)
+        return np.maximum((same + _WEEKDAY_PRIOR) / (usual + _WEEKDAY_PRIOR), 1)
 
     def _window_shares(self, day: int) -> np.ndarray:
         """For each window and stratum, the part of its remembered stories that lies in the window."""

@@ -6,13 +6,14 @@ import numpy as np
 
 from pipeline.signals.alarms import Excess
 from pipeline.signals.course import Course, begin, follow
-from pipeline.signals.headings import Headings, Rank
+from pipeline.signals.headings import Headings
 from pipeline.signals.naming import MOST, Name, choose_name
+from pipeline.signals.ranks import Rank
 from pipeline.signals.timeline import WINDOWS, Timeline
 
-# Stories that share no more than a category, such as Intestinal Diseases, are seldom one event. They must be this
-# many times less likely by chance, which puts them on a level with headings that are no disease at all.
-_CATEGORY_DOUBT = 10
+# Stories that share no more than a category, such as Wounds and Injuries, are seldom one event. They must be this
+# many times less likely by chance.
+_CATEGORY_DOUBT = 100
 
 
 @dataclass(slots=True)
@@ -73,11 +74,7 @@ class Folder:
             )
         ]
         name, basis = choose_name(headings, rows, candidates)
-        if (
-            not name.specific
-            and headings.ranks[alarm.column] <= Rank.HAZARD
-            and alarm.p * _CATEGORY_DOUBT > alarm.limit
-        ):
+        if not (name.specific or headings.is_carried(basis.column, rows)) and alarm.p * _CATEGORY_DOUBT > alarm.limit:
             return None
         founding = np.union1d(rows, self._window(day, basis))
         if kin := next((event for event in self._recent if self._continues(day, event, name, founding)), None):

@@ -1,6 +1,5 @@
-"""Which headings each story falls under, and how well each heading would name an event."""
+"""Which headings each story falls under."""
 
-from enum import IntEnum
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -10,49 +9,10 @@ from scipy.sparse import csr_array
 from model.mesh.vocabulary import Vocabulary
 from pipeline.search.bitmaps import to_bitmap, to_ids
 from pipeline.search.index import Index
+from pipeline.signals.ranks import Rank, rank_of
 
-_HAZARDS = (
-    "B01.300",  # fungi
-    "B03",  # bacteria
-    "B04",  # viruses
-    "D20.888",  # venoms
-    "D23.946",  # biological toxins
-    "D26.878",  # illicit drugs
-    "D27.888",  # pollutants, pesticides and poisons
-    "F01.145.126.980",  # self-harm
-    "G01.906.595",  # heat and cold
-    "G16.500.275.063.725",  # weather
-    "N06.230.100",  # disasters
-    "N06.850.135",  # accidents
-    "N06.850.460",  # pollution and contamination
-    "N06.850.601",  # food safety
-)
-# Kinds of disease, such as Zoonoses or "Communicable Diseases, Imported". They are hazards: the disease says more.
-_KINDS_OF_DISEASE = ("C01.973", "C23.550.291.531.", "C23.550.291.875.500")
-_SYMPTOMS = "C23"  # with such generalities as Death and Chronic Disease
-_BACKGROUND = ("Z", "M01.060")  # places and age groups
 _BROAD = 40  # with more narrower headings, as Neoplasms has, a heading covers many unrelated events
 _CARRIED = 1 / 3
-
-
-class Rank(IntEnum):
-    """The lowest makes the best name."""
-
-    DISEASE = 0
-    HAZARD = 1
-    SUBJECT = 2
-    BACKGROUND = 3
-
-
-def rank_of(vocabulary: Vocabulary, ui: str) -> Rank:
-    heading = vocabulary[ui]
-    if heading.is_in(*_KINDS_OF_DISEASE):
-        return Rank.HAZARD
-    if any(number.startswith(("C", "F03")) and not number.startswith(_SYMPTOMS) for number in heading.tree_numbers):
-        return Rank.DISEASE
-    if heading.is_in(*_HAZARDS):
-        return Rank.HAZARD
-    return Rank.BACKGROUND if heading.is_in(*_BACKGROUND) else Rank.SUBJECT
 
 
 class Headings:
@@ -96,13 +56,16 @@ class Headings:
     def ancestors(self, column: int) -> tuple[str, ...]:
         return _lineage(self.vocabulary, self.uis[column])[1:]
 
+    def is_carried(self, column: int, rows: np.ndarray) -> bool:
+        """Whether a fair part of these stories have this very heading, and do not merely fall under it."""
+        carrying = self._index.headings.get(self.uis[column], BitMap()) & to_bitmap(self._articles[rows])
+        return len(carrying) >= _CARRIED * len(rows)
+
     def is_specific(self, column: int, rows: np.ndarray) -> bool:
-        """Whether these stories are about this disease or hazard as such, and do not merely fall under it."""
-        ui = self.uis[column]
-        if self.ranks[column] > Rank.HAZARD or ui not in self._index.headings:
+        """Whether the heading says that these stories are about one disease or hazard."""
+        if self.ranks[column] > Rank.HAZARD or not self.is_carried(column, rows):
             return False
-        carrying = self._index.headings[ui].intersection_cardinality(to_bitmap(self._articles[rows]))
-        return carrying >= _CARRIED * len(rows) and len(self.vocabulary.descendants(ui)) <= _BROAD
+        return len(self.vocabulary.descendants(self.uis[column])) <= _BROAD
 
     @cached_property
     def _by_column(self) -> csr_array:

@@ -7,9 +7,12 @@ from pipeline.query.writing import days_clause, heading_clause, narrow
 from pipeline.search.bitmaps import where
 from pipeline.search.index import NO_DAY, day_of
 from pipeline.search.searcher import Searcher
+from pipeline.signals.ranks import rank_of
 from pipeline.signals.recent import recent_days
 from pipeline.trends.collection import covered, marks, read_feeds
 from pipeline.trends.frame import day_at
+
+_SAME_STORIES = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,18 +40,22 @@ def leading_topics(searcher: Searcher, now: datetime, days: int = 7, area: str =
     recent, earlier = (within & where((age >= start) & (age < start + days)) for start in (0, days))
     comparable = covered(feeds, first - days, first - 1).all()
     query = narrow(days_clause(day_of(first), day_of(last)), area)
-    topics = [
+    stories = {ui: index.stories(recent & index.majors[ui]) for ui in index.majors.commonest(recent)[: 6 * top]}
+    leading: list[str] = []
+    for ui in sorted(
+        filter(vocabulary.__contains__, stories), key=lambda ui: (-len(stories[ui]), rank_of(vocabulary, ui), ui)
+    ):
+        # One run of stories has several major headings, such as Right to Die and "Suicide, Assisted". It is one topic.
+        if all(len(stories[ui] & stories[above]) < _SAME_STORIES * len(stories[ui]) for above in leading):
+            leading.append(ui)
+    topics = tuple(
         LeadingTopic(
             ui,
             vocabulary.name(ui),
-            len(index.stories(recent & index.majors[ui])),
+            len(stories[ui]),
             len(index.stories(earlier & index.majors[ui])) if comparable else None,
             narrow(heading_clause(vocabulary, ui, major=True, explode=False), query),
         )
-        for ui in index.majors.commonest(recent)[: 3 * top]
-        if ui in vocabulary
-    ]
-    topics.sort(key=lambda topic: (-topic.stories, topic.name))
-    return LeadingTopics(
-        day_of(first), day_of(last), tuple(topics[:top]), not marks(feeds, first - days, last, day_at(now))
+        for ui in leading[:top]
     )
+    return LeadingTopics(day_of(first), day_of(last), topics, not marks(feeds, first - days, last, day_at(now)))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.signals.alarms import Excess
-from pipeline.signals.headings import Headings, Rank
+from pipeline.signals.headings import Headings
+from pipeline.signals.ranks import Rank
 
 MOST = 0.5  # of an alarm's stories: with so many in common, two headings tell of one event
 _NEARLY_ALL = 0.8

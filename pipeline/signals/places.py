@@ -12,6 +12,7 @@ from pipeline.search.index import Index
 from pipeline.trends.breakdown import Part
 
 _CITIES = "Z01.433."
+_MANY_STORIES = 10  # among so many, a place with a single story was only mentioned in passing
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +34,30 @@ def places_of(index: Index, articles: BitMap, limit: int | None = None) -> list[
 
 
 def place_parts(index: Index, articles: BitMap, query: str, limit: int) -> tuple[Part, ...]:
-    whole = len(index.stories(articles))
+    """The main places. England is left out where nearly all its stories are about Kent."""
+    whole, places = len(index.stories(articles)), places_of(index, articles, 2 * limit)
+    places = [place for place in places if place.stories > 1 or whole < _MANY_STORIES]
+    wider = {
+        ui
+        for place in places
+        for ui in _around(index.vocabulary, place)
+        if any(
+            other.key == ui and len(other.articles & place.articles) >= 0.8 * len(other.articles) for other in places
+        )
+    }
     return tuple(
         Part(place.key, place.name, place.stories, place.stories / whole, narrow(query, place.clause))
-        for place in places_of(index, articles, limit)[:limit]
-    )
+        for place in places
+        if place.key not in wider
+    )[:limit]
+
+
+def _around(vocabulary: Vocabulary, place: Place) -> set[str]:
+    """The headings of the places that hold this one."""
+    if place.key in vocabulary:
+        return vocabulary.ancestors(place.key)
+    region = vocabulary.find(place.name.rpartition(", ")[2])
+    return {region.ui, *vocabulary.ancestors(region.ui)} if region else set()
 
 
 def _candidates(index: Index, articles: BitMap, limit: int | None) -> Iterator[Place]:

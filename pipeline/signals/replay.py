@@ -11,7 +11,8 @@ from pipeline.search.index import NO_DAY, Index
 from pipeline.search.searcher import Searcher
 from pipeline.signals.alarms import scan
 from pipeline.signals.events import Event, Folder
-from pipeline.signals.headings import Headings, Rank
+from pipeline.signals.headings import Headings
+from pipeline.signals.ranks import Rank
 from pipeline.signals.timeline import Timeline
 from pipeline.trends.collection import read_feeds
 from pipeline.trends.frame import day_at

@@ -34,7 +34,7 @@ def test_an_outbreak_is_one_signal_named_after_the_disease(desk):
         "Meningococcal Vaccines",
         "Students",
     }
-    assert [place.name for place in signal.places] == ["Kent, England", "England"]
+    assert [place.name for place in signal.places] == ["Kent, England"]
     assert desk.found(signal.query, noon(400)) == signal.found == 26
     assert all(desk.found(part.query, noon(400)) == part.stories for part in signal.places + signal.companions)
     assert {point.day: point.stories for point in signal.series}[day(72)] == 6
@@ -65,6 +65,14 @@ def test_a_signal_on_a_subject_does_not_swallow_an_outbreak(desk):
     assert raised(desk) == [("Measles", 72), ("Vaccination", 66)]
 
 
+def test_an_outbreak_is_not_swallowed_by_a_pandemic_that_its_stories_mention(desk):
+    feed = desk.outlet("Herald", 0, 80)
+    outbreak(desk, feed, 60, [8] * 21, ["*COVID-19"])
+    outbreak(desk, feed, 70, [5], ["*Measles", "COVID-19"])
+    outbreak(desk, feed, 75, [5], ["*COVID-19", "Myocarditis"])
+    assert raised(desk) == [("Measles", 70), ("COVID-19", 60)]
+
+
 def test_a_usual_disease_in_a_new_place_is_named_after_both(desk):
     feed = desk.outlet("Herald", 0, 100, shares={**EVERYDAY, "Cholera": 0.2})
     outbreak(desk, feed, 90, [2, 2, 2], ["*Cholera", "Haiti"])
@@ -89,6 +97,13 @@ def test_the_same_outbreak_tagged_more_broadly_is_no_new_signal(desk):
     outbreak(desk, feed, 71, [9, 9], ["*Meningitis"])
     [signal] = signals(desk.searcher, noon(75)).signals
     assert (signal.name, signal.found) == ("Meningitis, Meningococcal", 25)
+
+
+def test_a_few_stories_that_share_only_a_category_are_no_signal(desk):
+    feed = desk.outlet("Herald", 0, 80)
+    for number, name in enumerate(["Burns", "Contusions", "Neck Injuries", "Eye Injuries"]):
+        desk.write(feed, 64 + 2 * number, [f"*{name}"])
+    assert raised(desk) == []
 
 
 def test_a_slow_rise(desk):

@@ -73,7 +73,7 @@ def test_leading_topics_against_the_days_before(desk):
     feed = desk.feed("Herald", (0, 13))
     desk.write(feed, 6, ["*Obesity"], count=5)
     desk.write(feed, 7, ["*Obesity", "Child", "Wales"], count=2)
-    desk.write(feed, 13, ["*Asthma", "Child"], count=3)
+    desk.write(feed, 13, ["*Asthma", "*Air Filters", "Child"], count=3)
     result = leading_topics(desk.searcher, noon(500))
     assert (result.first, result.last, result.same_feeds) == (day(7), day(13), True)
     assert [(topic.name, topic.stories, topic.before) for topic in result.topics] == [
