@@ -149,8 +149,7 @@ def evaluate(
         if report:
             analysis = analyse(tagger, records, taggings, vocabulary, progress) if "exact" in scores else None
             title = f"{method} on {', '.join(file.name for file in files[:3])}{' and others' * (len(files) > 3)}"
-            report.parent.mkdir(parents=True, exist_ok=True)
-            report.write_text(render_report(title, facts, scores, analysis, vocabulary), encoding="utf-8")
+            _write_report(report, render_report(title, facts, scores, analysis, vocabulary))
             facts["Report"] = report
     say("\n".join(f"{name}: {value}" for name, value in facts.items()))
     print_records([scores], format, list(scores))
@@ -201,6 +200,14 @@ def use_model(name: Annotated[str, typer.Argument(help="As `newsmesh model list`
     """Put any listed model to use."""
     _store().activate(name)
     say(f"The model {name} is in use. {RETAG}")
+
+
+def _write_report(path: Path, html: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(html, encoding="utf-8")
+    except OSError as error:
+        raise NewsmeshError(f"The report cannot be written to {path}: {error.strerror}.") from error
 
 
 def _home() -> Path:

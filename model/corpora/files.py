@@ -28,7 +28,7 @@ def list_files(paths: Sequence[Path]) -> list[Path]:
         if path.is_dir() and not inside:
             raise NewsmeshError(f"The folder {path} holds no file that ends in {', '.join(_SUFFIXES)}.")
         files += inside or [path]
-    files = list(dict.fromkeys(file.resolve() for file in files))
+    files = list({file.resolve(): file.absolute() for file in files}.values())
     numbered = iter(sorted((file for file in files if NLM_FILE.match(file.name)), key=lambda file: file.name))
     return [next(numbered) if NLM_FILE.match(file.name) else file for file in files]
 

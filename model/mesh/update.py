@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
+from zipfile import is_zipfile
 
 from model.corpora.download import download, new_client
 from model.corpora.xml_stream import read_elements
@@ -46,6 +47,8 @@ def _install(home: Path, source: Path, year: int | None) -> Changes:
     old = load_vocabulary(home)
     if not source.is_file():
         raise NewsmeshError(f"There is no file {source}.")
+    if is_zipfile(source):
+        raise NewsmeshError(f"{source.name} is a zip archive. Unpack it first, or use NLM's .gz file.")
     new = {heading.ui: heading for heading in read_descriptors(source)}
     if not new:
         raise NewsmeshError(f"{source.name} holds no MeSH descriptors. NLM's file is named like desc{old.year}.xml.")

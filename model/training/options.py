@@ -33,7 +33,7 @@ class FineTuning:
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    fresh: bool | None = None  # None: add to the model in use if it has seen more records than these
+    fresh: bool | None = None  # None: add to the model in use if it has seen clearly more records than these
     hold_out_latest_year: bool = False  # records without a year could be of that year, and are left out too
     major_only: bool = False
     leave_out: tuple[str, ...] = ()  # branches, such as "Z" or "L01"

@@ -23,6 +23,7 @@ from model.training.options import Options, Progress, no_progress
 from model.training.spool import Corpus, Spooled, spool
 
 FEWEST_TO_REPLACE = 1000  # a part learnt from fewer records is surely worse than the one that it would replace
+NEARLY_AS_MANY = 0.9  # the same corpus again, less some deletions or updates, must not be added to itself
 MOST_ADDED_NEIGHBOURS = 10_000  # every search pays for the size of the index
 _SMALL_BYTES = 8 << 20  # below this, starting worker processes takes longer than the work
 
@@ -184,7 +185,7 @@ class _Run:
         if not self.options.fresh and self.store.path(centroid.PART).exists():
             base = centroid.Centroids.load(self.store.path(centroid.PART))
             experiment = self.options.major_only or self.options.leave_out
-            if self.options.fresh is None and (experiment or len(corpus) >= base.records):
+            if self.options.fresh is None and (experiment or len(corpus) >= NEARLY_AS_MANY * base.records):
                 base = None
         found = train_centroids(corpus, self.vocabulary, self.options, self.runner, self.scratch, self.progress, base)
         found.save(self._new(centroid.PART, len(corpus), added=base is not None))

@@ -116,6 +116,12 @@ def test_corrections_are_added_to_the_model_in_use(home, files, tmp_path):
     assert votes[:, [index.uis.index(MUMPS), index.uis.index(MEASLES)]] == pytest.approx(np.eye(2))
 
 
+def test_much_the_same_corpus_again_replaces_the_centroids(home, files, tmp_path):
+    train(files, "centroid", home, FRESH)
+    outcome = train([*files, write_xml(tmp_path / "update.xml", [], deleted=["1"])], None, home, Options())
+    assert outcome.parts == [Trained(centroid.PART, len(RECORDS) - 1)]
+
+
 def test_a_few_records_do_not_replace_a_part_unasked(home, files):
     with pytest.raises(NewsmeshError, match="200 records are too few"):
         train(files, "exemplar", home, Options())
