@@ -12,7 +12,7 @@ BURST_DAYS = 7  # a rise that took longer than this to show is a slow one
 LEAD_IN_DAYS = 28  # shown before the rise
 LONGEST_DAYS = 365  # by then it is the new usual
 
-# A rise ends when it has not gained for as long as it had lasted, within these bounds.
+# A rise ends when it has not gained for twice as long as it had lasted, within these bounds.
 _QUIET_DAYS = (7, 21)
 # Silence says little while nothing is published, as in an outage or a sparse archive. Then we wait for more news.
 _QUIET_STORIES = 15
@@ -86,7 +86,7 @@ def _ending(timeline: Timeline, first: int, raised: int, gains: np.ndarray) -> t
         if day - first >= LONGEST_DAYS or day - last > _LONGEST_QUIET_DAYS:
             return last, day
         # The quiet days are those before this one, which may not be over yet.
-        quiet = day - last > min(max(last - first, _QUIET_DAYS[0]), _QUIET_DAYS[1])
+        quiet = day - last > min(max(2 * (last - first), _QUIET_DAYS[0]), _QUIET_DAYS[1])
         if quiet and timeline.rows_before(day) - timeline.rows_before(last + 1) >= _QUIET_STORIES:
             return last, day
     return last, None

@@ -8,7 +8,7 @@ from pipeline.signals.alarms import Excess
 from pipeline.signals.course import Course, begin, follow
 from pipeline.signals.headings import Headings
 from pipeline.signals.naming import MOST, Name, choose_name
-from pipeline.signals.ranks import Rank
+from pipeline.signals.ranks import Rank, rank_of
 from pipeline.signals.timeline import WINDOWS, Timeline
 
 # Stories that share no more than a category, such as Wounds and Injuries, are seldom one event. They must be this
@@ -82,15 +82,19 @@ class Folder:
                 headings.uis[basis.column], day
             )
             return None
-        course = begin(self._timeline, name.rows(headings), day, basis.window)
+        # A long window can reach back into an earlier event of this name, whose stories must not count twice.
+        window = min([basis.window, *(day - event.course.last for event in self._recent if event.name == name)])
+        course = begin(self._timeline, name.rows(headings), day, window)
         return Event(name, course, founding, {headings.uis[alarm.column]: day})
 
     def _continues(self, day: int, event: Event, name: Name, rows: np.ndarray) -> bool:
         """Whether stories under this name are an open event once more, perhaps tagged a little more broadly."""
         if not event.course.is_open_on(day):
             return False
-        if event.name.within:
-            return event.name == name
+        if within := event.name.within:
+            # One virus can go by two diseases, as H7N9 does. One country can have two outbreaks.
+            same_cause = within == name.within and rank_of(self._headings.vocabulary, within) == Rank.HAZARD
+            return same_cause or event.name == name
         if event.name.ui == name.ui:
             return True
         broader = event.name.specific and name.ui in self._headings.vocabulary.ancestors(event.name.ui)

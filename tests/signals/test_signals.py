@@ -129,6 +129,14 @@ def test_a_second_outbreak_is_a_second_signal(desk):
     assert raised(desk, since=day(61)) == [("Meningitis", 150)]
 
 
+def test_a_second_wave_does_not_count_the_first_again(desk):
+    feed = desk.outlet("Herald", 0, 130)
+    outbreak(desk, feed, 90, [4])
+    outbreak(desk, feed, 102, [1, 0, 1] * 8)
+    second, first = signals(desk.searcher, noon(130)).signals
+    assert (first.last, second.first, second.total_stories) == (day(90), day(102), 16)
+
+
 def test_a_busy_day_is_no_signal(desk):
     feed = desk.outlet("Herald", 0, 80)
     desk.publish(feed, 70, 70, daily=600)
