@@ -1,5 +1,7 @@
 """The `newsmesh` command."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -38,6 +40,9 @@ cli.add_typer(model.model_app, name="model")
 
 
 def main() -> None:
+    # Most of a short command is imports, whose objects all stay. Searching them for garbage is a fifth of its time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         cli()
     except NewsmeshError as error:
