@@ -26,7 +26,7 @@ PRIORITY_DAYS = 14
 class Today:
     area: str
     signals: SignalReport
-    signal_articles: dict[str, list[int]]  # by the signal's heading
+    signal_articles: dict[str, list[int]]  # by the signal's query
     priority: list[DiseaseNews]
     watches: list[WatchNews]
     leading: LeadingTopics
@@ -50,7 +50,7 @@ def gather_today(searcher: Searcher, now: datetime, area: str = "") -> Today:
     signals = replace(signals, signals=tuple(largest_first))
     # Reports that are mainly about a signal's subject come before those that only touch on it.
     signal_articles = {
-        signal.ui: list(dict.fromkeys(latest(narrow(signal.query, f"{signal.ui}[majr]")) + latest(signal.query)))[
+        signal.query: list(dict.fromkeys(latest(narrow(signal.query, f"{signal.ui}[majr]")) + latest(signal.query)))[
             :STORIES_A_SIGNAL
         ]
         for signal in signals.signals

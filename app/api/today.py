@@ -27,7 +27,7 @@ def briefing(
     monitor: TheMonitor,
     request: Request,
     area: str = "",
-    without: Annotated[list[str] | None, Query(description="Headings whose signals to leave out.")] = None,
+    without: Annotated[list[str] | None, Query(description="The titles of signals to leave out.")] = None,
     download: bool = False,
 ) -> HTMLResponse:
     """The open signals and the starred stories, as one HTML file that needs nothing else."""

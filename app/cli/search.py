@@ -79,7 +79,8 @@ def signals(since: Day = None, format: FormatOption = Format.table) -> None:
         report = api.call("GET", "/signals", since=since and since.date())
     if report["note"]:
         say(report["note"])
-    print_records(report["signals"], format, ["day", "ui", "name", "stories", "expected", "kind", "last", "open"])
+    figures = ["stories", "expected", "kind", "last", "open"]
+    print_records(report["signals"], format, ["day", "title", *figures], ["day", "ui", "name", "title", *figures])
 
 
 def _remark(point: dict[str, Any]) -> str:
