@@ -75,12 +75,6 @@ BY_TEXT = """health
 SQL_SECONDS = 3.0  # A slower query is stopped and counted as this long, which favours SQL.
 
 
-def milliseconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return (time.perf_counter() - began) * 1000
-
-
 def memory() -> str:
     status = Path("/proc/self/status")
     if not status.exists():
@@ -95,21 +89,25 @@ def main() -> None:
     parser.add_argument("--home", type=Path, default=HOME)
     parser.add_argument("--each", action="store_true", help="Print every query's times.")
     parser.add_argument("--no-sql", action="store_true", help="Leave out the slow peer.")
+    parser.add_argument("--cpu", action="store_true", help="Count CPU time, for a machine that is busy.")
     arguments = parser.parse_args()
+    clock = time.process_time if arguments.cpu else time.perf_counter
     home, now = ensure_million(arguments.data, arguments.home), utc_now()
 
-    began = time.perf_counter()
+    began = clock()
     archive = Archive(home)
     searcher = Searcher(archive)
     searcher.refresh()
     search(searcher, "asthma", now)
-    start_up = time.perf_counter() - began
+    start_up = clock() - began
     print(f"{len(searcher.index().articles):,} articles. From opening them to a first result: {start_up:.1f} s")
     trends(searcher, ["asthma"], now)
 
     def uncached(work: Callable[..., object], *args: object, **options: object) -> float:
         searcher.forget()
-        return milliseconds(lambda: work(searcher, *args, **options))
+        began = clock()
+        work(searcher, *args, **options)
+        return (clock() - began) * 1000
 
     groups = {
         name: [q.strip() for q in text.splitlines()] for name, text in [("heading", BY_HEADING), ("text", BY_TEXT)]
@@ -128,7 +126,9 @@ def main() -> None:
     print(f"A strategy of {strategy.count('[')} terms: {uncached(search, strategy, now):.0f} ms")
     print(f"Memory: {memory()}")
     if not arguments.no_sql:
-        times["plain SQL"] = {query: _plain_sql(searcher, query, query in groups["heading"]) for query in groups["all"]}
+        times["plain SQL"] = {
+            query: _plain_sql(searcher, query, query in groups["heading"], clock) for query in groups["all"]
+        }
 
     print(
         f"{'ms, median / 95th percentile':30}" + "".join(f"{f'{name} ({len(qs)})':>16}" for name, qs in groups.items())
@@ -143,11 +143,11 @@ def main() -> None:
     archive.close()
 
 
-def _plain_sql(searcher: Searcher, query: str, must_agree: bool) -> float:
+def _plain_sql(searcher: Searcher, query: str, must_agree: bool, clock: Callable[[], float]) -> float:
     term = searcher.read(query, utc_now()).term
-    began = time.perf_counter()
+    began = clock()
     stories = plain_sql.full_result(searcher.archive, term, searcher.vocabulary, SQL_SECONDS)
-    elapsed = (time.perf_counter() - began) * 1000
+    elapsed = (clock() - began) * 1000
     ours = len(searcher.index().stories(searcher.matching(term)))
     if must_agree and stories not in (None, ours):
         raise SystemExit(f"{query}: SQL finds {stories} stories, and the index {ours}.")

@@ -27,6 +27,7 @@ _WEIGHTS = {"title": 2.0, "text": 1.0}
 FEW = 20_000  # articles; a search can be confined to this many by naming them
 _COST_OF_NAMING = 8  # an article, in hits that could be taken out in the same time
 _SCORED = 2_000  # articles
+_TOO_COMMON = 200_000  # articles
 # Taking hits out of tantivy costs more than finding them. Past this many, blocks of bits are the cheaper way.
 _HITS_ONE_BY_ONE = 160_000
 _IDS_AT_ONCE = BLOCK * 60_000  # tantivy refuses an aggregation of more than 65,000 buckets
@@ -83,11 +84,10 @@ def _read_in_blocks(searcher: Searcher, query: Query, end: int) -> BitMap:
 
 def scores(searcher: Searcher, patterns: Iterable[str], among: BitMap) -> tuple[np.ndarray, np.ndarray]:
     """Ids and BM25 scores for these words. Of a large set, only the archive's best get one."""
-    query = _any(
-        Query.boost_query(_word(field, pattern, "freq"), weight)
-        for pattern in patterns
-        for field, weight in _WEIGHTS.items()
-    )
+    # A word that is in very many texts says little about any of them, and takes long to score.
+    words = [(field, pattern) for pattern in patterns for field in _WEIGHTS]
+    telling = [(field, pattern) for field, pattern in words if searcher.doc_freq(field, pattern) <= _TOO_COMMON]
+    query = _any(Query.boost_query(_word(field, pattern, "freq"), _WEIGHTS[field]) for field, pattern in telling)
     if len(among) <= _SCORED:
         query = _within(query, among)
     hits = searcher.search(query, _SCORED, count=False).hits
