@@ -16,6 +16,7 @@ NOTABLE = 0.02  # a p-value below which a heading may lend its name to a signal,
 
 _RECENT = 64  # days of counts kept for each heading, enough for the longest window
 _WEEKDAY_PRIOR = 3  # stories' worth of belief that a heading has no weekday of its own
+_USUAL_CLUMPING = 0.5  # the extra variance of a single outlet, which the limits for alarms already allow for
 _WINDOWS = np.array(WINDOWS)
 
 
@@ -88,10 +89,11 @@ class _History:
 
         self._by_stratum = np.zeros((width, timeline.strata), np.float32)  # stories not yet forgotten
         self.totals = np.zeros(width, np.int64)
-        # Counted stories of the latest days, each day in a slot that a later one reuses.
+        # The stories of the latest days, each day in a slot that a later one reuses.
         self._recent = np.zeros((width, _RECENT), np.float32)
         self._recent_day = np.full(_RECENT, np.iinfo(np.int32).min, np.int64)
         self._recent_volume = np.zeros(_RECENT, np.float32)
+        self._recent_counts = np.zeros(_RECENT, bool)
         self._active = np.empty(0, np.int64)
 
     def move_to(self, place: int, day: int) -> bool:
@@ -102,16 +104,19 @@ class _History:
         self._add(self._leaving_topics, self._left, left, self._leaving[self._left : left], -1)
         self._entered, self._left = end, left
 
-        counted = timeline.counted[first:end]
-        columns = topics.indices[topics.indptr[first] : topics.indptr[end]][counted.repeat(self._sizes[first:end])]
-        counts, slot = np.bincount(columns, minlength=len(self.totals)), place % _RECENT
-        self._recent[:, slot], self._recent_day[slot], self._recent_volume[slot] = counts, day, counted.sum()
+        # A day on which nothing counts yet is in no window, but shows how clumped the news is before testing begins.
+        counts_yet, slot = timeline.counted[first:end].any(), place % _RECENT
+        kept = timeline.counted[first:end] | ~counts_yet
+        columns = topics.indices[topics.indptr[first] : topics.indptr[end]][kept.repeat(self._sizes[first:end])]
+        counts = np.bincount(columns, minlength=len(self.totals))
+        self._recent[:, slot], self._recent_volume[slot] = counts, kept.sum()
+        self._recent_day[slot], self._recent_counts[slot] = day, counts_yet
         self._active = np.flatnonzero((counts > 0) & (self.totals >= MIN_STORIES))
-        return len(self._active) > 0
+        return bool(counts_yet and len(self._active))
 
     def excesses(self, day: int, clumping: float, limits: np.ndarray) -> list[Excess]:
         """The notable ones among the headings with a story on this day, if any is below its column's limit."""
-        ages, columns = (day - self._recent_day)[:, None], self._active
+        ages, columns = np.where(self._recent_counts, day - self._recent_day, _RECENT)[:, None], self._active
         stories = self._recent[columns] @ (ages < _WINDOWS).astype(np.float32)
 
         # Were nothing happening, each of a stratum's stories would be as likely as any other to lie in the window.
@@ -140,18 +145,21 @@ class _History:
         return list(map(Excess, *(values[best].tolist() for values in fields)))
 
     def clumping(self, week_start: int) -> float:
-        """How many times the variance of independent stories the typical heading showed in the 28 days before."""
-        slots = (self._recent_day < week_start) & (self._recent_day >= week_start - 28) & (self._recent_volume > 0)
-        counts, volume = (
-            self._recent[self._recent @ slots.astype(np.float32) >= 10][:, slots],
-            self._recent_volume[slots],
-        )
-        # In a small archive, the few headings with enough stories are those of the last signal.
-        if len(counts) < 100 or len(volume) < 7:
-            return 1.0
-        expected = counts.sum(axis=1, keepdims=True) * (volume / volume.sum())
-        pearson = ((counts - expected) ** 2 / expected).sum(axis=1) / (len(volume) - 1)
-        return max(1.0, round(float(np.median(pearson)), 2))
+        """How many times the variance of independent stories the typical heading showed in the eight weeks before.
+
+        Many outlets cover one event on the same day, and also for days on end, so both days and weeks are looked at.
+        """
+        ages, factors = (week_start - 1 - self._recent_day)[:, None], [1.0]
+        for days, count in ((1, 28), (7, 8)):
+            blocks = (ages // days == np.arange(count)).astype(np.float32)
+            blocks = blocks[:, self._recent_volume @ blocks > 0]
+            counts, volume = self._recent @ blocks, self._recent_volume @ blocks
+            counts = counts[counts.sum(axis=1) >= 10]
+            # In a small archive, the few headings with enough stories are those of the last signal.
+            if len(counts) >= 100 and len(volume) > 1:
+                expected = counts.sum(axis=1, keepdims=True) * (volume / volume.sum())
+                factors.append(float(np.median(((counts - expected) ** 2 / expected).sum(axis=1))) / (len(volume) - 1))
+        return round(max(1.0, max(factors) - _USUAL_CLUMPING), 2)
 
     def _weekday_factors(self, ages: np.ndarray, columns: np.ndarray, windows: np.ndarray) -> np.ndarray:
         """How many times its usual share each heading has lately had on its window's weekdays, and at least 1."""

@@ -41,7 +41,9 @@ class Headings:
         """Those of its rows that are mainly about it."""
         if ui not in self._main_rows:
             rows = self.rows(ui)
-            self._main_rows[ui] = rows[np.isin(self._articles[rows], to_ids(self._index.exploded(ui, major=True)))]
+            self._main_rows[ui] = rows[
+                np.isin(self._articles[rows], to_ids(self._index.exploded(ui, major=True)), kind="table")
+            ]
         return self._main_rows[ui]
 
     def major_counts(self, columns: list[int], rows: np.ndarray) -> list[int]:

@@ -7,6 +7,7 @@ import numpy as np
 from pipeline.signals.alarms import Excess
 from pipeline.signals.headings import Headings
 from pipeline.signals.ranks import Rank
+from pipeline.signals.timeline import among
 
 MOST = 0.5  # of an alarm's stories: with so many in common, two headings tell of one event
 _NEARLY_ALL = 0.8
@@ -21,7 +22,7 @@ class Name:
 
     def rows(self, headings: Headings) -> np.ndarray:
         rows = headings.rows(self.ui)
-        return np.intersect1d(rows, headings.rows(self.within), assume_unique=True) if self.within else rows
+        return rows[among(rows, headings.rows(self.within))] if self.within else rows
 
 
 def choose_name(headings: Headings, rows: np.ndarray, candidates: list[Excess]) -> tuple[Name, Excess]:
@@ -42,7 +43,7 @@ def choose_name(headings: Headings, rows: np.ndarray, candidates: list[Excess]) 
     if headings.ranks[best.column] == Rank.DISEASE:
         return Name(ui, None, specific), best
 
-    rows = np.intersect1d(rows, headings.rows(ui), assume_unique=True)
+    rows = rows[among(rows, headings.rows(ui))]
     shared = headings.counts(rows)
     diseases = np.flatnonzero((shared >= _NEARLY_ALL * len(rows)) & (headings.ranks == Rank.DISEASE)).tolist()
     if diseases := [column for column in diseases if headings.is_specific(column, rows)]:

@@ -70,10 +70,13 @@ class Timeline:
     def rows_before(self, day: int) -> int:
         return int(self._starts[self.days.searchsorted(day)])
 
-    def between(self, rows: np.ndarray, first: int, last: int) -> np.ndarray:
-        """Those of the sorted rows that fall on these days and count in windows."""
-        rows = rows[rows.searchsorted(self.rows_before(first)) : rows.searchsorted(self.rows_before(last + 1))]
-        return rows[self.counted[rows]]
+    def between(self, rows: np.ndarray, first: int, last: int, step: int = 1) -> np.ndarray:
+        """Those of the sorted rows that fall on these days and count in windows, or every so many of them."""
+        # Searching for a Python number would first copy all the rows to 64 bits.
+        start, end = rows.searchsorted(np.array([self.rows_before(first), self.rows_before(last + 1)], rows.dtype))
+        rows = rows[start:end]
+        sample = rows[::step][self.counted[rows[::step]]]
+        return sample if len(sample) else rows[self.counted[rows]]
 
     def remembered(self, day: int) -> np.ndarray:
         """For each stratum, its stories up to this day that have not been forgotten."""
@@ -98,6 +101,11 @@ class Timeline:
         shape = (len(self.days) + 2, self.strata)
         cells = np.bincount((places + np.int64(1)) * self.strata + self.stratum, minlength=shape[0] * shape[1])
         return cells.reshape(shape)[:-1].cumsum(axis=0, dtype=np.int32)
+
+
+def among(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Which of the rows are among the sorted others."""
+    return others.searchsorted(rows, "right") > others.searchsorted(rows)
 
 
 def stable_order(values: np.ndarray) -> np.ndarray:

@@ -189,9 +189,9 @@ def test_where_all_headings_come_in_clumps_a_clump_is_no_signal(desk):
             desk.write(feed, number, [name], count=6)
     outbreak(desk, feed, 65, [6], ["Mumps"])
     outbreak(desk, feed, 65, [40], ["Measles"])
-    found = raised(desk, since=day(28))
+    found = raised(desk)
     assert found[0] == ("Measles", 65)
-    assert len(found) <= 2, "of 340 clumps, a few of which fell on one heading in one week"
+    assert len(found) <= 3, "of 450 clumps, a few of which fell on one heading in one week"
     assert ("Mumps", 65) not in found
 
 
