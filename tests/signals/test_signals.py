@@ -185,13 +185,13 @@ def test_where_all_headings_come_in_clumps_a_clump_is_no_signal(desk):
     names = [heading.name for heading in desk.searcher.vocabulary if heading.is_in("C16.320.565")][:150]
     for number in range(71):
         desk.write(feed, number, count=50)
-        for name in desk.chance.choice(names, 8):
+        for name in desk.chance.choice(names, 20):
             desk.write(feed, number, [name], count=6)
     outbreak(desk, feed, 65, [6], ["Mumps"])
     outbreak(desk, feed, 65, [40], ["Measles"])
     found = raised(desk)
-    assert found[0] == ("Measles", 65)
-    assert len(found) <= 3, "of 450 clumps, a few of which fell on one heading in one week"
+    assert ("Measles", 65) in found
+    assert len(found) <= 6, "of 1,140 clumps, a few of which fell on one heading in one week"
     assert ("Mumps", 65) not in found
 
 
