@@ -1,4 +1,4 @@
-"""Trains and runs Annif for `benchmarks.tagging`. It runs under Annif's own Python, in the folder that holds its files."""
+"""Trains and runs Annif for `benchmarks.tagging`. It runs under Annif's own Python, in its own folder."""
 
 import json
 import os

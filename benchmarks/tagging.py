@@ -92,7 +92,7 @@ def print_calibration(records: list[Record]) -> None:
     for low in (0.1, 0.3, 0.5, 0.7, 0.9):
         band = (scores >= low) & (scores < low + 0.2)
         print(
-            f"{low:.1f} to {min(low + 0.2, 1):.1f}{band.sum():>10,}{scores[band].mean():>12.2f}{right[band].mean():>7.2f}"
+            f"from {low:.1f}  {band.sum():>10,}{scores[band].mean():>12.2f}{right[band].mean():>7.2f}"
         )
 
 

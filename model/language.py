@@ -22,11 +22,16 @@ _NEVER = frozenset({"la", "lb"})
 
 def detect_language(text: Text) -> str:
     """The text's ISO 639-1 code."""
-    sample = f"{text.title[:_SAMPLE_CHARACTERS]} {text.body[:_SAMPLE_CHARACTERS]}".lower()
+    written = f"{text.title[:_SAMPLE_CHARACTERS]} {text.body[:_SAMPLE_CHARACTERS]}"
+    sample = written.lower()
     if len(_FUNCTION_WORDS.findall(sample)) >= _PLAINLY_ENGLISH * len(_WORD.findall(sample)):
         return ENGLISH  # most articles end here, which saves loading the detector
     import py3langid
 
+    if not written.isupper():
+        # Names say nothing of the language around them: "Dengue fever - Côte d'Ivoire".
+        first, *others = written.split()
+        sample = " ".join([first.lower(), *(word for word in others if word == word.lower())])
     scores = {code: score for code, score in py3langid.rank(sample) if len(code) == 2 and code not in _NEVER}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] - scores[ENGLISH] > _MARGIN else ENGLISH

@@ -165,8 +165,8 @@ def _choose(name: Name, namesakes: list[Place], votes: dict[str, Place]) -> Plac
             return 12.0  # "Paris, Texas"
         compatriots = [other for other in others if other.country == place.country]
         named = any(other.kind == CONTEXT for other in compatriots)
-        near = any(other.region == place.region for other in compatriots if other.region)
-        return 1.0 * bool(compatriots) + 1.0 * named + 1.5 * near
+        near = [other.kind for other in compatriots if other.region and other.region == place.region]
+        return 1.0 * bool(compatriots) + 1.0 * named + 1.5 * bool(near) + 1.0 * (CONTEXT in near)
 
     place = max(namesakes, key=lambda place: _prominence(place) + support(place))
     backing = support(place)

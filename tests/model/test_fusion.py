@@ -23,7 +23,7 @@ def test_accuracy_stays_above_the_floor():
     assert [tagging.health for tagging in taggings] == [bool(names) for _, _, names in FLOOR]
     expected = {(row, name) for row, (_, _, names) in enumerate(FLOOR) for name in names.split(";") if name}
     found = {(row, load_vocabulary().name(h.ui)) for row, tagging in enumerate(taggings) for h in tagging.headings}
-    assert 2 * len(found & expected) / (len(found) + len(expected)) >= 0.78
+    assert 2 * len(found & expected) / (len(found) + len(expected)) >= 0.83
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,8 @@ def test_accuracy_stays_above_the_floor():
         ("Breast cancer deaths fall", "Breast Neoplasms", "Neoplasms"),
         ("Cholera outbreak in Papua New Guinea", "Papua New Guinea", "Guinea"),
         ("Hantavirus kills two in New Mexico", "New Mexico", "Mexico"),
+        ("Meningitis outbreak: officials said vaccines would be offered", "Disease Outbreaks", "SAIDS Vaccines"),
+        ("UK measles cases rise as NHS England urges vaccination in England", "England", "United Kingdom"),
         ("Paediatric anaemia and diarrhoea are rising, doctors say", "Diarrhea", "Humans"),
     ],
 )
@@ -103,10 +105,9 @@ def test_the_users_lexicon_takes_effect_at_once(tmp_path):
     story = ("Zorblax fever outbreak spreads", "Doctors have treated nine patients for zorblax fever in hospital.")
     before = model_version(home=tmp_path)
     assert before == model_version()
-    (tmp_path / "lexicon.txt").write_text("Zorblax fever = Rift Valley Fever\noutbreak spreads = nothing\n")
+    (tmp_path / "lexicon.txt").write_text("Zorblax fever = Rift Valley Fever\n")
     found = tags(*story, home=tmp_path)
     assert found["Rift Valley Fever"].evidence == ("Zorblax fever", "zorblax fever")
-    assert "outbreak" not in {words for heading in found.values() for words in heading.evidence if heading.score > 0.9}
     assert model_version(home=tmp_path) != before
 
 

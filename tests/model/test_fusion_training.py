@@ -16,7 +16,7 @@ TOPICS = {
     "Mumps": "doctors treat patients with a rash and fever in hospital",
     "Rabies": "nurses give insulin to patients with diabetes at the clinic",
     "Cholera": "surgeons remove a tumour from patients with cancer",
-    "": "the striker scored a goal and the team won the cup",
+    "": "police arrested the football club owner after the match and the court jailed him",
 }
 PLACES = ["Peru", "Chad", "Nepal", "Spain", "Ghana"]
 

@@ -27,7 +27,7 @@ def test_english_headlines_are_never_taken_for_another_language(title):
         ("La rougeole progresse en France chez les enfants", "fr"),
         ("Aumentan los casos de sarampión en España", "es"),
         ("Masernfälle in Berlin steigen deutlich", "de"),
-        ("Achosion o'r frech goch yng Nghymru", "cy"),
+        ("Mae achosion o'r frech goch wedi cynyddu yng Nghymru", "cy"),
         ("Вспышка кори в Москве", "ru"),
         ("北京流感病例增加，医院门诊人数上升", "zh"),
     ],

@@ -25,6 +25,7 @@ class Candidates:
     headings: np.ndarray
     features: np.ndarray
     places: np.ndarray  # where the heading is first matched; 0 if it is not
+    impossible: np.ndarray  # a place whose name the text has only as an ordinary word: "turkey", "china"
     signs: np.ndarray  # a row for each text, on whether it is health news
 
 
@@ -87,7 +88,10 @@ class Proposer:
         blocks = [np.array(columns, np.float32).T, self.traits[headings], table.branches[headings], about_text[texts]]
         features = np.hstack([*blocks, table.vectors[headings, :_HEADING_DIMENSIONS]], dtype=np.float32)
         signs = np.column_stack([sources.health, about_text, *name_densities(reading, tally, table)])
-        return Candidates(texts, headings, features, first_places(reading, keys, table), signs)
+        places = first_places(reading, keys, table)
+        impossible = table.is_place[headings] & (table.name_lengths[headings] == 1) & (places == 0)
+        impossible &= sources.coverage[texts, headings] > 0
+        return Candidates(texts, headings, features, places, impossible, signs)
 
     def _sources(self, reading: Reading) -> _Sources:
         regressed, health = self.examples.regress(reading)

@@ -45,6 +45,9 @@ class HeadingTable:
     def __len__(self) -> int:
         return len(self.uis)
 
+    def lies_under(self, inner: int, outer: int) -> bool:
+        return outer in self.ancestors.indices[self.ancestors.indptr[inner] : self.ancestors.indptr[inner + 1]]
+
     def numbers(self, uis: Sequence[str]) -> np.ndarray:
         """The number of each id, or -1 if this year's MeSH lacks it."""
         return np.array([self.number_of.get(ui, -1) for ui in uis], np.int32)
@@ -78,6 +81,7 @@ class HeadingTable:
         self.branches = np.zeros((len(self), len(BRANCHES)), np.float32)
         for column, branch in enumerate(BRANCHES):
             self.branches[owners[np.strings.startswith(paths, branch.encode())], column] = 1
+        self.is_place = self.branches[:, BRANCHES.index("Z")] > 0
         self.depths = np.zeros(len(self), np.float32)
         np.maximum.at(self.depths, owners, np.strings.str_len(paths) // 4 + 1)
 

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from model.classifiers.fusion.names import NOTHING, Source, short_form
+from model.classifiers.fusion.names import NOTHING, Source
 from model.classifiers.fusion.words import Flag, Runs, Words
 
 _SIEVE_BITS = 21
@@ -86,22 +86,22 @@ class Matcher:
         counts = np.searchsorted(self._stems, runs.stems[firsts], "right") - starts
         firsts = np.repeat(firsts, counts)
         names = self._names[np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(len(firsts))]
-        flags, acronym, hint = words.columns["flags"][firsts], names["acronym"], names["source"] == Source.HINT
+        flags, in_capitals, hint = words.columns["flags"][firsts], names["capitals"], names["source"] == Source.HINT
 
-        form = short_form(np.where(acronym, runs.letters[firsts], runs.forms[firsts]))
+        form = words.forms(runs, firsts, names["acronyms"])
         same = names["form"] == form
         # "AIDS" is not "aids", "WHO" is not "Who", and "turkey" is not Turkey.
         capitals = runs.capitals[firsts] | ((flags & int(Flag.SHORT_TITLE) > 0) & ~hint)
-        fits = (~acronym | (same & capitals)) & (~names["proper"] | (same & ~uncapitalised[firsts]))
+        fits = same | ~(in_capitals | names["proper"] | (names["acronyms"] > 0) | (names["heading"] == NOTHING))
+        fits &= (capitals | ~in_capitals) & ~(names["proper"] & uncapitalised[firsts])
         if runs.length == 1:
-            fits &= acronym | (flags & int(Flag.STOP_WORD) == 0)
+            fits &= in_capitals | (flags & int(Flag.STOP_WORD) == 0)
         elif runs.length == 2:
             fits &= flags & int(Flag.COMMA_AFTER) == 0
 
         matches = np.zeros(len(firsts), MATCH)
         matches["first"], matches["last"] = firsts, firsts + runs.length - 1
-        for column in ("heading", "source", "acronym"):
-            matches[column] = names[column]
+        matches["heading"], matches["source"], matches["acronym"] = names["heading"], names["source"], in_capitals
         matches["kind"] = np.where(hint, Kind.HINT, np.where(same, Kind.NAME, Kind.VARIANT))
         matches["key"] = names["stems"].astype(np.uint32) + form * np.uint32(8) + matches["kind"] * np.uint32(2)
         return matches[fits]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from model.classifiers.fusion.words import Words
+from model.classifiers.fusion.words import Flag, Words
 from model.matrices import load_arrays, save_arrays
 from model.mesh.lexicon import Lexicon
 from model.mesh.vocabulary import Heading
@@ -19,7 +19,15 @@ from model.mesh.vocabulary import Heading
 PART = "names.npz"
 NOTHING = -1  # in place of a heading, for a phrase that only looks medical
 NAME = np.dtype(
-    [("stems", "u8"), ("form", "u2"), ("heading", "i4"), ("source", "u1"), ("acronym", "?"), ("proper", "?")]
+    [
+        ("stems", "u8"),
+        ("form", "u2"),
+        ("acronyms", "u1"),  # a bit for each word that is one
+        ("heading", "i4"),
+        ("source", "u1"),
+        ("capitals", "?"),  # it counts only in capitals: AIDS, WHO
+        ("proper", "?"),  # it counts only with a capital: Turkey, Polish
+    ]
 )
 
 _QUALIFIER = re.compile(r" \(.*\)$| as Topic$")
@@ -41,11 +49,6 @@ Phrase = tuple[str, int, Source]  # with the number of its heading
 def natural_name(heading: Heading) -> str:
     """The name as it would be said: "Rural Hospitals" for "Hospitals, Rural"."""
     return " ".join(reversed(_QUALIFIER.sub("", heading.name).split(", ")))
-
-
-def short_form(hashes: np.ndarray) -> np.ndarray:
-    """Among phrases with the same stems, 16 bits tell the forms apart."""
-    return hashes.astype(np.uint16)
 
 
 def save_names(path: Path, headings: Sequence[Heading], synonyms: Iterable[tuple[str, str]]) -> None:
@@ -87,13 +90,16 @@ def _hashed(phrases: Sequence[Phrase]) -> np.ndarray:
     names = np.zeros(len(phrases), NAME)
     names["heading"] = [number for _, number, _ in phrases]
     names["source"] = [source for _, _, source in phrases]
-    names["acronym"] = [bool(_SHORT_ACRONYM.fullmatch(phrase)) for phrase, _, _ in phrases]
+    names["capitals"] = [bool(_SHORT_ACRONYM.fullmatch(phrase)) for phrase, _, _ in phrases]
     names["proper"] = [source == Source.HINT and phrase[0].isupper() for phrase, _, source in phrases]
     words = Words.of([phrase.split() for phrase, _, _ in phrases])
     lengths = np.bincount(words.passage, minlength=len(phrases))
+    is_acronym = words.have(Flag.CAPITALS) & (words.columns["end"] - words.columns["start"] > 1)
     for runs in words.runs():
         rows = np.flatnonzero(lengths == runs.length)
         firsts = np.searchsorted(words.passage, rows)
         names["stems"][rows] = runs.stems[firsts]
-        names["form"][rows] = short_form(np.where(names["acronym"][rows], runs.letters[firsts], runs.forms[firsts]))
+        for word in range(runs.length):
+            names["acronyms"][rows] += is_acronym[firsts + word].astype(np.uint8) << word
+        names["form"][rows] = words.forms(runs, firsts, names["acronyms"][rows])
     return names[names["stems"] > 0]  # without those that are too long

@@ -33,8 +33,7 @@ class Network:
         """The weights are averaged over the later rounds, which smooths out the noise of the last steps."""
         from sklearn.neural_network import MLPClassifier
 
-        means, spreads = features.mean(axis=0, dtype=np.float64), np.maximum(features.std(axis=0), 0.1)
-        scaled = (features - means.astype(np.float32)) / spreads
+        scaled, means, spreads = _standardised(features)
         batch = int(np.clip(len(scaled) // _MIN_STEPS, 1, _BATCH))
         state = np.random.RandomState(seed)
         perceptron = MLPClassifier(
@@ -47,9 +46,16 @@ class Network:
             for coefficients in perceptron.coefs_:
                 coefficients[np.abs(coefficients) < 1e-8] = 0  # the processor is very slow at tiny numbers
         layers = [np.mean(layer, axis=0) for layer in zip(*history[rounds // 3 :], strict=True)]
-        layers[0][:-1] /= spreads[:, None]
-        layers[0][-1] -= means @ layers[0][:-1]
-        return cls(layers)
+        return cls([_unscaled(layers[0], means, spreads), *layers[1:]])
+
+    @classmethod
+    def train_linear(cls, features: np.ndarray, right: np.ndarray) -> Self:
+        """A logistic regression, which is a network without hidden layers."""
+        from sklearn.linear_model import LogisticRegression
+
+        scaled, means, spreads = _standardised(features)
+        regression = LogisticRegression(C=0.1, max_iter=1000).fit(scaled, right)
+        return cls([_unscaled(np.append(regression.coef_, regression.intercept_)[:, None], means, spreads)])
 
     def log_odds(self, features: np.ndarray) -> np.ndarray:
         for layer in self.layers[:-1]:
@@ -76,3 +82,15 @@ class Committee:
     def unpack(cls, arrays: Arrays, name: str) -> Self:
         layers = [arrays[key] for key in sorted(arrays) if key.startswith(f"{name}.")]
         return cls([Network(own) for own in zip(*layers, strict=True)])
+
+
+def _standardised(features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    means = features.mean(axis=0, dtype=np.float64).astype(np.float32)
+    spreads = np.maximum(features.std(axis=0), 0.1)
+    return (features - means) / spreads, means, spreads
+
+
+def _unscaled(layer: np.ndarray, means: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    """A first layer that takes features as they come, from one that took them standardised."""
+    weights = layer[:-1] / spreads[:, None]
+    return np.vstack([weights, layer[-1] - means @ weights]).astype(np.float32)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from model.classifiers import centroid, neighbours
 from model.classifiers.base import Text
 from model.classifiers.fusion import names, vectors
-from model.classifiers.fusion.headings import BRANCHES, HeadingTable
+from model.classifiers.fusion.headings import HeadingTable
 from model.classifiers.fusion.matching import MATCH, Kind, Matcher
 from model.classifiers.fusion.words import Words
 from model.features import Terms, count_terms
@@ -58,7 +58,7 @@ class Reader:
         self.table = table = HeadingTable(vocabulary, self.vectors)
         updated = vocabulary is not load_vocabulary() if store.home else False
         known = names.load_names(store.path(names.PART), table.headings, load_lexicon(store.home), updated)
-        self.matcher = Matcher(known, table.branches[:, BRANCHES.index("Z")] > 0)
+        self.matcher = Matcher(known, table.is_place)
         self.neighbours = neighbours.NeighbourIndex.load(store.path(neighbours.PART))
         self._from_neighbours = table.renumbering(self.neighbours.uis)
         self._centroids = centroid.Centroids.load(store.path(centroid.PART)) if uses_centroids else None
@@ -106,7 +106,8 @@ class Reader:
 
     def _places(self, leads: Sequence[Text]) -> tuple[np.ndarray, list[str]]:
         """A match for each heading around each town or county."""
-        rows, towns = [], []
+        rows = []
+        towns: list[str] = []
         for text, lead in enumerate(leads):
             for mention in load_gazetteer().mentions(lead):
                 offset = mention.start - len(lead.title)

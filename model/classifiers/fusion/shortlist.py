@@ -10,13 +10,16 @@ from scipy.sparse import csr_array
 from model.classifiers.fusion.candidates import Candidates, Proposer
 from model.classifiers.fusion.headings import BRANCHES
 from model.classifiers.fusion.network import probability
+from model.classifiers.fusion.reading import LEAD_WORDS
 
 _SIZE = 30  # every text has at least as many candidates, unless MeSH itself has fewer
+_NEVER = -15.0  # log-odds
 
 
 @dataclass(frozen=True)
 class Shortlist:
     headings: np.ndarray  # a row for each text, the likeliest first
+    in_title: np.ndarray  # for each of them, whether the title matches it
     features: np.ndarray  # a row for each of them
     summaries: np.ndarray  # a row for each text, for deciding whether it is health news
 
@@ -24,6 +27,7 @@ class Shortlist:
 def shortlist(proposer: Proposer, candidates: Candidates, log_odds: np.ndarray) -> Shortlist:
     table = proposer.table
     size = min(_SIZE, len(table))
+    log_odds = np.where(candidates.impossible, np.float32(_NEVER), log_odds)
     starts = np.searchsorted(candidates.texts, np.arange(len(candidates.signs)))
     rows = np.lexsort((-log_odds, candidates.texts))[starts[:, None] + np.arange(size)]
     headings, odds = candidates.headings[rows], log_odds[rows]
@@ -76,4 +80,4 @@ def shortlist(proposer: Proposer, candidates: Candidates, log_odds: np.ndarray) 
             candidates.signs,
         ]
     )
-    return Shortlist(headings, features, summaries.astype(np.float32))
+    return Shortlist(headings, places > LEAD_WORDS, features, summaries.astype(np.float32))

@@ -93,7 +93,6 @@ class Runs:
     length: int
     stems: np.ndarray
     forms: np.ndarray
-    letters: np.ndarray
     capitals: np.ndarray  # whether it is all in capitals
     unbroken: np.ndarray
 
@@ -122,18 +121,28 @@ class Words:
 
     def runs(self) -> Iterator[Runs]:
         """The runs of one word, then of two, and so on. There are fewer each time, by those that pass the end."""
-        hashes = [self.columns[name].astype(np.uint64) + np.uint64(1) for name in ("stem", "form", "letters")]
+        stems, forms = (self.columns[name].astype(np.uint64) + np.uint64(1) for name in ("stem", "form"))
         capitals = self.have(Flag.CAPITALS)
         goes_on = ~self.have(Flag.BREAK_AFTER)[:-1] & (np.diff(self.passage) == 0)
-        runs = Runs(1, hashes[0], hashes[1], hashes[2], capitals, np.ones(len(capitals), bool))
+        runs = Runs(1, stems, forms, capitals, np.ones(len(capitals), bool))
         for length in range(1, MAX_PHRASE_WORDS + 1):
             yield runs
-            so_far = (runs.stems, runs.forms, runs.letters)
-            stems, forms, letters = (
-                old[:-1] * _MULTIPLIER + new[length:] for old, new in zip(so_far, hashes, strict=True)
+            runs = Runs(
+                length + 1,
+                runs.stems[:-1] * _MULTIPLIER + stems[length:],
+                runs.forms[:-1] * _MULTIPLIER + forms[length:],
+                runs.capitals[:-1] & capitals[length:],
+                runs.unbroken[:-1] & goes_on[length - 1 :],
             )
-            unbroken = runs.unbroken[:-1] & goes_on[length - 1 :]
-            runs = Runs(length + 1, stems, forms, letters, runs.capitals[:-1] & capitals[length:], unbroken)
+
+    def forms(self, runs: Runs, firsts: np.ndarray, acronyms: np.ndarray) -> np.ndarray:
+        """16 bits that tell apart runs with the same stems. `acronyms` has a bit for each word that has no other form:
+        "SAIDS" is no plural of "said".
+        """
+        forms = runs.forms[firsts].astype(np.uint32)
+        for word in range(runs.length):
+            forms += self.columns["letters"][firsts + word] * (acronyms >> word & 1)
+        return forms.astype(np.uint16)
 
     def written(self, first: int, last: int) -> str:
         """The words from `first` to `last`, as the text has them."""
