@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -16,6 +17,7 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from model.classifiers.base import Text
 from model.errors import NewsmeshError
+from model.mesh.vocabulary import CHECK_TAGS
 from pipeline.intake.records import UNTAGGED, Tagged
 from pipeline.settings import Settings
 
@@ -186,4 +188,8 @@ def tag_here(method: str, home: Path, texts: Sequence[Text]) -> list[Tagged]:
     taggings = load_tagger(method, home).classify(texts)
     if not gc.get_freeze_count():
         gc.freeze()  # loky collects garbage every second, and need not walk the model each time
-    return [Tagged(tagging, version) for tagging in taggings]
+    # Methods that learnt from MEDLINE assign its check tags, which searches promise that no article has.
+    return [
+        Tagged(replace(tagging, headings=tuple(h for h in tagging.headings if h.ui not in CHECK_TAGS)), version)
+        for tagging in taggings
+    ]

@@ -10,9 +10,11 @@ import pytest
 
 from model.classifiers.base import Text
 from model.errors import NewsmeshError
+from model.mesh.vocabulary import CHECK_TAGS
+from model.tagger import load_tagger
 from pipeline.intake.records import UNTAGGED
 from pipeline.settings import Settings
-from pipeline.workers import WorkerError, Workers
+from pipeline.workers import WorkerError, Workers, tag_here
 
 MEASLES = Text("Measles outbreak grows", "Doctors urged parents to have children vaccinated against measles. " * 3)
 
@@ -100,3 +102,12 @@ def test_a_text_that_breaks_the_tagger_costs_only_itself(workers):
 def test_a_model_that_cannot_be_loaded_is_an_error_and_not_a_batch_without_tags(tmp_path):
     with Workers(Settings(home=tmp_path, method="tea leaves")) as workers, pytest.raises(NewsmeshError, match="tea"):
         workers.tag([MEASLES])
+
+
+def test_articles_never_get_check_tags(tmp_path):
+    texts = [Text("Diabetes in women", "Patients with diabetes were treated in hospital, and their risk fell.")]
+    assigned = {heading.ui for heading in load_tagger("siblings", tmp_path).classify(texts)[0].headings}
+    assert assigned & CHECK_TAGS
+    assert {
+        heading.ui for heading in tag_here("siblings", tmp_path, texts)[0].tagging.headings
+    } == assigned - CHECK_TAGS
