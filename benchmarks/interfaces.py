@@ -7,7 +7,7 @@ import argparse
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from statistics import median
@@ -18,8 +18,6 @@ import psutil
 from app.demo.outlet import Outlet
 from app.markup import link
 from benchmarks.million import ensure_million
-from model.tagger import model_version
-from pipeline.archive.database import Archive
 from pipeline.clock import utc_now
 from tests.running import Folder, chromium
 
@@ -157,11 +155,7 @@ def main() -> None:
         Folder(WORK / "small").run("import", options.data / "news/who.parquet", "--kind", "official")
         results["small"] = measure(WORK / "small")
     if options.only != "small":
-        home = shutil.copytree(ensure_million(options.data), WORK / "million")
-        with closing(Archive(home)) as archive, archive.write() as cursor:
-            # Or the server would start to retag what an earlier model tagged.
-            cursor.execute("UPDATE articles SET model = ? WHERE model != ?", [model_version()] * 2)
-        results["million"] = measure(home)
+        results["million"] = measure(shutil.copytree(ensure_million(options.data), WORK / "million"))
     shutil.rmtree(WORK)
     print(f"{'seconds, median / worst':44}" + "".join(f"{name:>16}" for name in results))
     for row in next(iter(results.values())):

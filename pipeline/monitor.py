@@ -54,9 +54,11 @@ class Monitor:
         from pipeline.intake.importing import import_file
 
         with self.activities.track(f"Importing {name}") as progress:
-            return import_file(
+            report = import_file(
                 self.archive, self.workers, path, name=name, kind=kind, day_first=day_first, progress=progress
             )
+            self.searcher.refresh()  # or the next search would wait for it, with no progress to show
+        return report
 
     def retag(self) -> int:
         """Tags again what another model tagged, and says how many articles that was."""

@@ -8,7 +8,7 @@ from model.errors import NewsmeshError
 from pipeline.archive.watches import list_watches
 from pipeline.clock import utc_now
 from pipeline.monitor import Monitor
-from pipeline.query.topics import delete_topic, list_topics, save_topic, uses_topic
+from pipeline.query.topics import delete_topic, list_topics, reset_topics, save_topic, uses_topic
 from pipeline.query.writing import topic_clause
 from pipeline.signals.priority_list import priority_text, reset_priority_diseases, save_priority_diseases
 
@@ -46,6 +46,10 @@ def _topics(monitor: Monitor) -> None:
             if save or delete:
                 st.query_params.clear()
                 st.rerun()
+        if st.button("Bring back the standard topics", help="Undoes changes to them. Your own topics stay."):
+            reset_topics(home)
+            flash("The standard topics are as they came.")
+            st.rerun()
     with listing:
         view("topics", topics=topics, clause=topic_clause)
 
