@@ -12,7 +12,7 @@ from model.corpora.labelled import read_labelled
 from model.evaluation.scores import Tally
 from model.mesh.vocabulary import load_vocabulary
 from model.store import ModelStore
-from model.training.bundle import INVENTED, NEWS
+from model.training.bundle import news_examples
 
 DISEASES = [
     "Measles",
@@ -35,13 +35,13 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     data, vocabulary = parser.parse_args().data, load_vocabulary()
     hidden = {heading.ui for heading in map(vocabulary.find, DISEASES) if heading}
-    news = [*read_labelled(data / NEWS), *read_labelled(INVENTED)]
     dev = list(read_labelled(data / "labelled/dev.parquet"))
 
     def without(uis: list[str]) -> list[str]:
         return ["hidden" if ui in hidden else ui for ui in uis]
 
     with TemporaryDirectory() as folder:
+        news = [record for path in news_examples(data, Path(folder)) for record in read_labelled(path)]
         store = ModelStore(draft=Path(folder))
         # MEDLINE must not speak for them either.
         index = neighbours.NeighbourIndex.load(store.path(neighbours.PART))

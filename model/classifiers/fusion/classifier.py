@@ -22,6 +22,7 @@ _BATCH = 32  # bounds memory, and keeps the score tables in the processor's cach
 _SURE_PLACE, _SURE_INFECTION = 0.45, 0.6
 _INFECTIONS = ("C01", "B03", "B04")  # with bacteria and viruses
 _FEW_EXAMPLES = 30
+_HEALTH_LOG_ODDS = -0.3  # missing health news is a little worse than passing other news
 
 
 class Fusion:
@@ -65,7 +66,7 @@ class Fusion:
 
     def _is_health(self, reading: Reading, best: Shortlist, scores: np.ndarray) -> np.ndarray:
         if self._weights.health.networks:
-            health = reading.has_words & (self._weights.health.log_odds(best.summaries) > 0)
+            health = reading.has_words & (self._weights.health.log_odds(best.summaries) > _HEALTH_LOG_ODDS)
         else:
             health = np.array(self._plain_filter.decide(reading.terms))
         # The filter has had no chance to learn the name of the next outbreak, and must not hide its first headline.
