@@ -24,7 +24,7 @@ PART = "transformer"
 
 def require_torch() -> None:
     if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
-        raise NewsmeshError('The transformer needs PyTorch. Install it with: pip install "newsmesh[transformer]"')
+        raise NewsmeshError('The transformer needs PyTorch. In the source folder, run: pip install ".[transformer]"')
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def dask_runner(address: str) -> Iterator[Runner]:
         from distributed import Client, KilledWorker
         from distributed.comm import resolve_address
     except ImportError:
-        raise NewsmeshError('--scheduler needs Dask. Install it with: pip install "newsmesh[dask]"') from None
+        raise NewsmeshError('--scheduler needs Dask. In the source folder, run: pip install ".[dask]"') from None
     try:
         resolve_address(address)  # a client with a malformed address hangs when it is closed
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
