@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from model.classifiers import health
-from model.classifiers.base import ScoredHeading, Tagging
+from model.classifiers.base import ScoredHeading, Tagging, Text
 from model.corpora.labelled import read_labelled
 from model.corpora.records import Record
 from model.evaluation.scores import Tally, heading_pairs, score
@@ -38,6 +38,7 @@ Results = dict[str, tuple[list[Tagging], float]]  # for each set, the taggings a
 
 def run_method(method: str, sets: dict[str, list[Record]]) -> Results:
     tagger, results = load_tagger(method), {}
+    tagger.classify([Text("Measles cases surge", "")])  # loads what is loaded lazily, as Annif's first text does
     for name, records in sets.items():
         began = time.process_time()
         taggings = tagger.classify([record.text for record in records])
@@ -91,9 +92,7 @@ def print_calibration(records: list[Record]) -> None:
     print("\nscore       headings  mean score  right")
     for low in (0.1, 0.3, 0.5, 0.7, 0.9):
         band = (scores >= low) & (scores < low + 0.2)
-        print(
-            f"from {low:.1f}  {band.sum():>10,}{scores[band].mean():>12.2f}{right[band].mean():>7.2f}"
-        )
+        print(f"from {low:.1f}  {band.sum():>10,}{scores[band].mean():>12.2f}{right[band].mean():>7.2f}")
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
 
@@ -25,20 +25,20 @@ _SMALL_TOWN, _LARGE_TOWN = 40_000, 200_000
 _ENGLISH_SPEAKING = {"GB": 2.5, "US": 1.0, "IE": 1.0, "AU": 0.5, "CA": 0.5, "NZ": 0.5}  # odds, as logarithms
 WITH_COUNTIES = ("GB", "IE", "US")
 
-_CAPITALISED = r"[A-ZÀ-Þ][\w.'’-]*"
-_RUN = re.compile(rf"{_CAPITALISED}(?:(?<!\w{{3}}\.) (?:(?:upon|on|of|de|del|do|es|and|au) )?{_CAPITALISED})*")
+_CAPITALISED = r"[A-ZÀ-Þ][\w.'’-]{0,40}"
+_RUN = re.compile(rf"{_CAPITALISED}(?:(?<!\w{{3}}\.) (?:(?:upon|on|of|de|del|do|es|and|au) )?{_CAPITALISED}){{0,15}}")
 _NAME_WORD = re.compile(r"[^\W\d_]{2,}|U\.[SK]")
 _WORD_BEFORE = re.compile(r"(\w+) $")
 _LOCATIVES = frozenset(
     """in near across outside around throughout north south east west northern southern eastern western central rural
     downtown greater""".split()  # noqa: SIM905
 )
-_WEAK_LOCATIVES = frozenset({"at", "from", "of", "to", "and"})
+_WEAK_LOCATIVES = frozenset({"at", "from", "of", "to", "and", "the"})
 _INSTITUTIONS = frozenset(
     """hospital hospitals infirmary council county city district province royal general nhs children police crown
     coroner airport prison zoo borough women teaching""".split()  # noqa: SIM905
 )
-_OTHER_INSTITUTIONS = frozenset({"university", "college", "school", "state", "health", "public", "and", "on"})
+_AFTER_A_PLACE = _INSTITUTIONS | {"university", "college", "school", "state", "health", "public", "and", "on"}
 _MONTHS = frozenset({"march", "april", "may", "june", "august"})
 
 
@@ -72,6 +72,7 @@ class Name:
     following: str
 
 
+@lru_cache(maxsize=1 << 12)
 def name_key(name: str) -> str:
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return " ".join(_NAME_WORD.findall(plain)).lower().replace("saint ", "st ")
@@ -80,7 +81,8 @@ def name_key(name: str) -> str:
 class Gazetteer:
     def __init__(self, rows: dict[str, str]) -> None:
         self._rows = rows  # parsed when a text names them, so that loading takes milliseconds
-        self._first_words = {key.partition(" ")[0] for key in rows}
+        self._names_in = lru_cache(maxsize=1 << 15)(self._split_run)
+        self._places = cache(self._parse)
 
     def labels(self, text: Text) -> tuple[str, ...]:
         """Labels such as "Canterbury, England" and "Kent, England", in the order of the text."""
@@ -101,12 +103,14 @@ class Gazetteer:
         votes = {key: max(places, key=_prominence) for key, places in namesakes.items()}
         chosen: dict[str, Place] = {}
         for name in names:
-            if name.key not in chosen and (place := _choose(name, namesakes[name.key], votes)):
+            if name.key in chosen or votes[name.key].kind == CONTEXT:  # such a name has no namesake of another kind
+                continue
+            if place := _choose(name, namesakes[name.key], votes):
                 chosen[name.key] = place
         return [
             Mention(name.words, name.start, chosen[name.key])
             for name in names
-            if name.key in chosen and chosen[name.key].kind != CONTEXT and (name.alone or name.located)
+            if name.key in chosen and (name.alone or name.located)
         ]
 
     def names(self, text: Text) -> Iterator[Name]:
@@ -116,22 +120,25 @@ class Gazetteer:
         # Capitals tell nothing in a headline that gives one to nearly every word.
         all_capitals = sum(word[0].islower() for word in title.split() if len(word) > 3) == 0
         for run in _RUN.finditer(content):
-            keys = name_key(run[0]).split()
-            if self._first_words.isdisjoint(keys):
-                continue
-            spans = [word.span() for word in _NAME_WORD.finditer(content, *run.span())]
-            free = all_capitals and run.start() < len(title)
-            first = 0
-            while first < len(keys) == len(spans):
-                ends = range(min(len(keys), first + _MAX_NAME_WORDS), first, -1)
-                end = next((end for end in ends if " ".join(keys[first:end]) in self._rows), 0)
-                if end:
-                    span = spans[first][0], spans[end - 1][1]
-                    after = keys[end] if end < len(keys) else ""
-                    yield _name(content, span, " ".join(keys[first:end]), first == 0, after, free)
-                first = end or first + 1
+            for start, end, key, after in self._names_in(run[0]):
+                free = all_capitals and run.start() < len(title)
+                opens_run = start <= len("A ")
+                yield _name(content, (run.start() + start, run.start() + end), key, opens_run, after, free)
 
-    def _places(self, key: str) -> list[Place]:
+    def _split_run(self, run: str) -> list[tuple[int, int, str, str]]:
+        """The start, end and key of each name in a run of capitalised words, and the run's next word."""
+        keys, spans = name_key(run).split(), [word.span() for word in _NAME_WORD.finditer(run)]
+        found, first = [], 0
+        while first < len(keys) == len(spans):
+            ends = range(min(len(keys), first + _MAX_NAME_WORDS), first, -1)
+            if end := next((end for end in ends if " ".join(keys[first:end]) in self._rows), 0):
+                found.append(
+                    (spans[first][0], spans[end - 1][1], " ".join(keys[first:end]), "".join(keys[end : end + 1]))
+                )
+            first = end or first + 1
+        return found
+
+    def _parse(self, key: str) -> list[Place]:
         rows = (row.split("\t") for row in self._rows[key].split("\v"))
         return [
             Place(
@@ -145,8 +152,8 @@ def _name(content: str, span: tuple[int, int], key: str, opens_run: bool, after:
     start, end = span
     previous = _WORD_BEFORE.search(content, max(0, start - 20), start)
     before = previous[1].lower() if previous else ""
-    clear_before = opens_run or free or not before or before in _LOCATIVES | _WEAK_LOCATIVES or before == "the"
-    clear_after = not after or free or after in _INSTITUTIONS | _OTHER_INSTITUTIONS or content[end] != " "
+    clear_before = opens_run or free or not before or before in _LOCATIVES or before in _WEAK_LOCATIVES
+    clear_after = not after or free or after in _AFTER_A_PLACE or content[end] != " "
     located = clear_before and clear_after and (before in _LOCATIVES or after in _INSTITUTIONS)
     following = name_key(content[end : end + 30]) if content.startswith(", ", end) else ""
     return Name(key, content[start:end], start, located, clear_before and clear_after, following)
@@ -161,20 +168,15 @@ def _choose(name: Name, namesakes: list[Place], votes: dict[str, Place]) -> Plac
     others = [place for key, place in votes.items() if key != name.key and not place.doubtful]
 
     def support(place: Place) -> float:
-        if place.region and name.following.startswith(name_key(place.region)):
+        if name.following and place.region and name.following.startswith(name_key(place.region)):
             return 12.0  # "Paris, Texas"
         compatriots = [other for other in others if other.country == place.country]
         named = any(other.kind == CONTEXT for other in compatriots)
         near = [other.kind for other in compatriots if other.region and other.region == place.region]
         return 1.0 * bool(compatriots) + 1.0 * named + 1.5 * bool(near) + 1.0 * (CONTEXT in near)
 
-    place = max(namesakes, key=lambda place: _prominence(place) + support(place))
-    backing = support(place)
-    known = (
-        place.population >= _LARGE_TOWN
-        or place.kind == CONTEXT
-        or (place.kind == AREA and place.country in WITH_COUNTIES)
-    )
+    place, backing = max(zip(namesakes, map(support, namesakes), strict=True), key=lambda p: _prominence(p[0]) + p[1])
+    known = place.population >= _LARGE_TOWN or (place.kind == AREA and place.country in WITH_COUNTIES)
     if backing > 10:
         return place
     if place.doubtful:

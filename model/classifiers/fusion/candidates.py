@@ -90,7 +90,7 @@ class Proposer:
         signs = np.column_stack([sources.health, about_text, *name_densities(reading, tally, table)])
         places = first_places(reading, keys, table)
         impossible = table.is_place[headings] & (table.name_lengths[headings] == 1) & (places == 0)
-        impossible &= sources.coverage[texts, headings] > 0
+        impossible &= sources.coverage.toarray()[texts, headings] > 0
         return Candidates(texts, headings, features, places, impossible, signs)
 
     def _sources(self, reading: Reading) -> _Sources:

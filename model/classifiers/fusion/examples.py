@@ -14,7 +14,7 @@ from model.classifiers.fusion.matching import Kind
 from model.classifiers.fusion.reading import OPENING_WORDS, Reading
 from model.corpora.records import Record
 from model.features import Features, Frequencies
-from model.matrices import Arrays, keep_values, pack, unpack, with_values
+from model.matrices import Arrays, keep_values, pack, row_items, unpack, with_values
 
 _CONCEPT_WEIGHT, _VECTOR_WEIGHT = 1.0, 0.6
 _PENALTY = 0.7
@@ -93,7 +93,10 @@ class Examples:
         """Texts by `uis`, near 1 where the heading fits; and for each text the log-odds that it is health news."""
         sparse, dense = _inputs(self.words, self.concepts, reading)
         health = sparse @ self.health_weights[: sparse.shape[1]] + dense @ self.health_weights[sparse.shape[1] :]
-        return (sparse @ self.weights).toarray() + dense @ self.vector_weights, health
+        scores = dense @ self.vector_weights
+        for row, (terms, values) in zip(scores, row_items(sparse), strict=True):
+            row += values @ self.weights[terms]  # faster than one product, whose result would be sparse in name only
+        return scores, health
 
     def pack(self) -> dict[str, np.ndarray]:
         steps = np.maximum(abs(self.weights).max(axis=0).toarray(), 1e-9) / 127

@@ -35,8 +35,11 @@ def shortlist(proposer: Proposer, candidates: Candidates, log_odds: np.ndarray) 
     others = chances[:, None, :] * (1 - np.eye(size, dtype=np.float32))  # text, candidate, other candidate
     likelier = others * np.tri(size, dtype=np.float32)
 
+    distinct, numbers = np.unique(headings, return_inverse=True)
+    pairs = numbers[:, :, None] * len(distinct) + numbers[:, None, :]
+
     def between(relation: csr_array) -> np.ndarray:
-        return relation[np.repeat(headings, size), np.tile(headings, size).ravel()].reshape(-1, size, size)
+        return relation[distinct][:, distinct].toarray().take(pairs)
 
     def products(values: np.ndarray) -> np.ndarray:
         return values @ values.transpose(0, 2, 1)
