@@ -23,6 +23,11 @@ def csv_lines(records: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> I
         yield line.getvalue()
 
 
+def csv_file(records: Sequence[Mapping[str, Any]]) -> bytes:
+    """With the mark at its start without which Excel garbles accents."""
+    return "".join(csv_lines(records, list(records[0]) if records else [])).encode("utf-8-sig")
+
+
 def _csv_cell(value: Any) -> str:
     text = cell_text(value)
     # A spreadsheet runs a cell that starts like a formula, and reads it as text after an apostrophe.

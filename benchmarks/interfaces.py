@@ -106,6 +106,7 @@ def pages(server: Any) -> Times:
 
         times = {"page: first visit, empty browser cache": [opened("/")]}
         times["page: Today in a new tab"] = [opened("/") for _ in range(3)]
+        page.wait_for_timeout(3000)  # someone reads Today before they search
         times["page: first chart of a visit"] = [page.evaluate(DRAWN, link("search", q="tetanus"))]
         for name, each in addresses.items():
             times[f"click: {name}"] = [page.evaluate(DRAWN, address) for address in each]

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 import typer
@@ -43,6 +44,8 @@ def main() -> None:
     # Most of a short command is imports, whose objects all stay. Searching them for garbage is a fifth of its time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Our matrices are small. On busy cores, threads that wait for one another make signals ten times slower.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         cli()
     except NewsmeshError as error:

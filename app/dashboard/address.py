@@ -9,6 +9,8 @@ import streamlit as st
 
 from app.markup import link
 
+EARLIEST, LATEST = date(1900, 1, 1), date(2200, 1, 1)
+
 
 def parameter(name: str, default: str = "") -> str:
     return st.query_params.get(name, default)
@@ -17,6 +19,13 @@ def parameter(name: str, default: str = "") -> str:
 def number(name: str) -> int | None:
     text = parameter(name)
     return int(text) if text.isdecimal() and len(text) < 10 else None
+
+
+def day(name: str) -> date | None:
+    try:
+        return min(max(date.fromisoformat(parameter(name)), EARLIEST), LATEST)
+    except ValueError:
+        return None
 
 
 def here(page: str, /, **changes: Any) -> str:
@@ -52,13 +61,7 @@ def switch(label: str, name: str, **style: Any) -> bool:
 
 
 def day_input(label: str, name: str, **style: Any) -> date | None:
-    try:
-        chosen = date.fromisoformat(parameter(name))
-    except ValueError:
-        chosen = None
-    earliest, latest = date(1900, 1, 1), date(2200, 1, 1)
-    chosen = chosen and min(max(chosen, earliest), latest)
-    return st.date_input(label, None, earliest, latest, format="YYYY-MM-DD", **_bound(name, chosen), **style)
+    return st.date_input(label, None, EARLIEST, LATEST, format="YYYY-MM-DD", **_bound(name, day(name)), **style)
 
 
 def _bound(name: str, value: Any) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Plotly charts. Each can be clicked for its stories, and saved as data or as a picture."""
 
-import base64
 import hashlib
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +12,7 @@ import streamlit as st
 from app.dashboard import address
 from app.dashboard.view import view
 from app.markup import link
-from app.spreadsheets import csv_lines
+from app.spreadsheets import csv_file
 
 Trace = dict[str, Any]
 
@@ -36,11 +35,11 @@ def show_chart(
     layout: Mapping[str, Any],
     title: str,
     caption: str,
-    rows: Sequence[Mapping[str, Any]],
+    rows: Callable[[], Sequence[Mapping[str, Any]]],
     query_at: Callable[[int, int], str | None],
     hint: str = "",
 ) -> None:
-    """`query_at(trace, point)` gives the query that lists the stories of a clicked point."""
+    """`query_at(trace, point)` gives the query that lists the stories of a clicked point, and `rows()` its data."""
     # A chart with other content gets another key, so that it does not inherit a click.
     key = "chart-" + hashlib.sha256(f"{title}{st.query_params}".encode()).hexdigest()[:12]
 
@@ -54,13 +53,19 @@ def show_chart(
     figure = go.Figure({"data": list(traces), "layout": plain | dict(layout)}, _validate=False)
     config = {"displayModeBar": False, "scrollZoom": False, "topojsonURL": NO_BASE_MAP}
     st.plotly_chart(figure, key=key, on_select=clicked, selection_mode="points", config=config, alt=label(title, 200))
-    table = "".join(csv_lines(rows, list(rows[0]) if rows else [])).encode("utf-8-sig")
-    view(
-        "chart_tools",
-        f"tools-{key}",
-        chart=key,
-        hint=hint,
-        title=label(title, 80),
-        caption="<br>".join(label(line, 200) for line in textwrap.wrap(caption, 150, max_lines=2, placeholder="…")),
-        data="data:text/csv;base64," + base64.b64encode(table).decode(),
-    )
+
+    def table() -> bytes:
+        return csv_file(rows())
+
+    with st.container(horizontal=True, vertical_alignment="center", key=f"tools-{key}"):
+        view(
+            "chart_tools",
+            f"picture-{key}",
+            chart=key,
+            hint=hint,
+            title=label(title, 80),
+            caption="<br>".join(label(line, 200) for line in textwrap.wrap(caption, 150, max_lines=2, placeholder="…")),
+        )
+        st.download_button(
+            "Data (CSV)", table, "newsmesh-chart.csv", "text/csv", f"data-{key}", on_click="ignore", size="medium"
+        )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import date, timedelta
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -18,6 +19,7 @@ from pipeline.trends.series import Point, Trends
 MEASURES = {"news": "Share of all news", "health": "Share of health news", "stories": "Stories", "articles": "Articles"}
 BARS_SHOWN = 15
 MOST_MARKS = 60
+MOST_MARKERS = 120
 HINT = "Click a point to read its stories."
 
 
@@ -65,7 +67,10 @@ def show_lines(
         "▲ marks a change of feeds." * bool(trends.marks),
         trends.note * (field == "share"),
     ]
-    rows = [{"query": line.query} | asdict(point) for line in trends.lines for point in line.points]
+
+    def rows() -> list[dict[str, Any]]:
+        return [{"query": line.query} | asdict(point) for line in trends.lines for point in line.points]
+
     caption = " ".join(filter(None, remarks))
     title = f"{MEASURES[measure]} by {trends.by}: {', '.join(names)}"
     show_chart(traces, layout, title, f"{caption} Source: newsmesh.".strip(), rows, query_at, f"{HINT} {caption}")
@@ -73,28 +78,41 @@ def show_lines(
 
 def _line(points: Sequence[Point], field: str, name: str, number: int, by: str) -> list[Trace]:
     """A solid line through the finished periods, a dotted one on to an unfinished one, and the points."""
-    days, values = [point.period for point in points], [getattr(point, field) for point in points]
-    colour = COLOURS[number]
-    quiet = {"type": "scatter", "mode": "lines", "x": days, "hoverinfo": "skip", "showlegend": False}
-    quiet["legendgroup"] = str(number)
-    solid = [None if point.unfinished else value for point, value in zip(points, values, strict=True)]
-    tail = [None] * (len(values) - 2) + values[-2:] if points and points[-1].unfinished else []
-    hollow = [point.unfinished or point.partial for point in points]
-    small = 8 if len(points) < 60 else 5 if len(points) < 200 else 3
-    marker = {
-        "color": colour,
-        "size": [9 if is_hollow else small for is_hollow in hollow],
-        "symbol": [MARKERS[number] + "-open" * is_hollow for is_hollow in hollow],
-        "opacity": 1,
-        "line": {"width": [2 * is_hollow for is_hollow in hollow], "color": colour},
+    days, values = [point.period.isoformat() for point in points], [getattr(point, field) for point in points]
+    colour, few = COLOURS[number], len(points) <= MOST_MARKERS
+    quiet = {
+        "type": "scatter",
+        "hoverinfo": "skip",
+        "showlegend": False,
+        "legendgroup": str(number),
+        "cliponaxis": False,
     }
-    hover = {"hoverinfo": "text", "hovertext": [_hover(point, name, by) for point in points], "cliponaxis": False}
-    key = {"x": [None], "y": [None], "mode": "lines+markers", "name": label(name), "showlegend": True}
+    unfinished = points[-1].unfinished
+    whole = len(points) - unfinished
+    hollow = [at for at, point in enumerate(points) if (point.unfinished or point.partial) and values[at] is not None]
+    marker = {"color": colour, "symbol": MARKERS[number], "size": 8 if len(points) < 60 else 5}
+    hover = {"hoverinfo": "text", "hovertext": [_hover(point, name, by) for point in points]}
+    # A thousand markers take the browser a second to draw. A point can be hovered over and clicked without one.
+    clickable = (
+        marker | {"opacity": [int(not remark(point)) for point in points]} if few else marker | {"maxdisplayed": 12}
+    )
     return [
-        quiet | {"y": solid, "line": {"color": colour, "width": 2}},
-        quiet | {"y": tail, "line": {"color": colour, "width": 2, "dash": "dot"}},
-        quiet | {"y": values, "mode": "markers", "marker": marker} | hover,
-        quiet | key | {"marker": {"color": colour, "symbol": MARKERS[number], "size": 8}},
+        quiet | {"x": days[:whole], "y": values[:whole], "mode": "lines", "line": {"color": colour, "width": 1 + few}},
+        quiet
+        | {"x": days[-2:] * unfinished, "y": values[-2:], "mode": "lines", "line": {"color": colour, "dash": "dot"}},
+        quiet
+        | {"x": [days[at] for at in hollow], "y": [values[at] for at in hollow], "mode": "markers"}
+        | {"marker": marker | {"symbol": f"{MARKERS[number]}-open", "size": 9, "line": {"width": 2}}},
+        quiet | {"x": days, "y": values, "mode": "markers", "marker": clickable} | hover,
+        quiet
+        | {
+            "x": [None],
+            "y": [None],
+            "mode": "lines+markers",
+            "marker": marker,
+            "name": label(name),
+            "showlegend": True,
+        },
     ]
 
 
@@ -175,7 +193,7 @@ def show_parts(parts: Sequence[Part], title: str, caption: str) -> None:
     layout = {"height": 70 + 28 * len(shown), "yaxis": names | {"autorange": "reversed", "zeroline": False}}
     layout["xaxis"] = {"title": {"text": "Stories"}} | count_axis(max(part.stories for part in shown))
     hint = f"Click a bar to read its stories. {caption}"
-    show_chart([bars], layout, title, caption, _rows(parts), lambda _, at: shown[at].query, hint)
+    show_chart([bars], layout, title, caption, partial(_rows, parts), lambda _, at: shown[at].query, hint)
 
 
 def show_map(parts: Sequence[Part], title: str, caption: str) -> None:
@@ -203,7 +221,15 @@ def show_map(parts: Sequence[Part], title: str, caption: str) -> None:
     geo = {"visible": False, "projection": {"type": "natural earth"}, "lataxis": {"range": [-57, 84]}}
     layout = {"height": 460, "geo": geo | {"bgcolor": "rgba(0,0,0,0)"}}
     hint = f"Click a country to read its stories. {caption}"
-    show_chart([countries], layout, title, caption, _rows(parts), lambda _, at: getattr(found[at], "query", None), hint)
+    show_chart(
+        [countries],
+        layout,
+        title,
+        caption,
+        partial(_rows, parts),
+        lambda _, at: getattr(found[at], "query", None),
+        hint,
+    )
 
 
 def _rows(parts: Sequence[Part]) -> list[dict[str, Any]]:

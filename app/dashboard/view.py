@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 import streamlit as st
@@ -19,6 +20,9 @@ Tone = Literal["plain", "problem", "done"]
 @cache
 def _component() -> Callable[..., Any]:
     script = (ASSETS / "view.js").read_text(encoding="utf-8")
+    # Plotly takes a second to load, which is better spent while the first page is being read.
+    for plotly in (Path(st.__file__).parent / "static/static/js").glob("PlotlyChart.*.js"):
+        script += f'setTimeout(() => requestIdle(() => import(location.origin + "/static/js/{plotly.name}")), 500);'
     return st.components.v2.component("view", html='<div class="view"></div>', css=render("view.css"), js=script)
 
 

@@ -17,7 +17,7 @@ Cursor = duckdb.DuckDBPyConnection
 CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
-    "memory_limit": "700MB",
+    "memory_limit": "500MB",
     "threads": min(os.cpu_count() or 1, 4),  # each needs its share of that memory
 }
 # Changing one text rewrites the texts of its whole row group, which at the default size takes seconds.

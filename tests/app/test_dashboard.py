@@ -28,12 +28,10 @@ def downloaded(page, control):
     return download.value.path().read_bytes()
 
 
-def click_on(page, shape):
+def click_at(page, x, y):
     """Plotly takes clicks on a layer above its shapes, and only where it has seen the pointer."""
-    shape.scroll_into_view_if_needed()
-    box = shape.bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=5)
-    page.wait_for_timeout(300)
+    page.mouse.move(x, y, steps=5)
+    page.locator(".hovertext").wait_for()
     page.mouse.down()
     page.mouse.up()
 
@@ -58,7 +56,7 @@ def test_a_new_user_adds_a_feed_searches_and_opens_a_trend(page, folder, outlet)
         expect(page.get_by_role("textbox", name="Search 1").or_(page.get_by_label("Search 1"))).to_have_value(
             "measles[mh]"
         )
-        table = downloaded(page, page.get_by_role("link", name="Data (CSV)").first).decode("utf-8-sig")
+        table = downloaded(page, page.get_by_role("button", name="Data (CSV)").first).decode("utf-8-sig")
         assert sum(int(row["stories"] or 0) for row in csv.DictReader(io.StringIO(table))) == found(
             empty, "measles[mh]"
         )
@@ -184,13 +182,26 @@ def test_a_correction_counts_at_once(page, server):
 
 def test_a_point_opens_its_stories_and_a_chart_becomes_a_slide(page, server):
     page.goto(f"{server.url}/trends?q=measles[mh]&by=day&measure=stories&range=30&detail=numbers")
-    expect(page.locator(".scatterlayer .point")).to_have_count(31)
+    expect(page.locator(".scatterlayer .point")).to_have_count(32)  # the last day has a hollow one too
     picture = downloaded(page, page.get_by_role("button", name="Picture (PNG)"))
     assert picture[1:4] == b"PNG"
     assert struct.unpack(">II", picture[16:24]) == (1920, 1080)
-    click_on(page, page.locator(".scatterlayer .point").nth(-2))
+    yesterday = page.locator(".scatterlayer .point").nth(-2).bounding_box()
+    click_at(page, yesterday["x"] + yesterday["width"] / 2, yesterday["y"] + yesterday["height"] / 2)
     expect(page.get_by_text("3 stories", exact=True)).to_be_visible()
     assert f"{utc_now() - timedelta(days=1):%Y/%m/%d}" in query_of(page)
+
+
+def test_a_long_line_can_be_clicked_between_its_markers(page, server):
+    first = utc_now().date() - timedelta(days=200)
+    page.goto(f"{server.url}/trends?q=council&by=day&measure=stories&range=dates&from={first}&detail=numbers")
+    line = page.locator(".scatterlayer .js-line").first
+    line.wait_for()
+    x, y = line.evaluate(
+        "path => { const at = path.getPointAtLength(99).matrixTransform(path.getScreenCTM()); return [at.x, at.y] }"
+    )
+    click_at(page, x, y)
+    expect(page.get_by_role("textbox", name="Search")).to_have_value(re.compile(r"council AND .*\[reported\]"))
 
 
 def test_breakdowns_draw_without_the_internet(page, server):

@@ -54,3 +54,5 @@ function savePicture({ picture, title, caption }) {
   const options = { format: "png", width: 1280, height: 720, scale: 1.5, filename: "newsmesh-chart" };
   window.Plotly.downloadImage({ data: chart.data, layout: slide, config: { topojsonURL: chart._context.topojsonURL } }, options);
 }
+
+const requestIdle = window.requestIdleCallback ?? setTimeout;

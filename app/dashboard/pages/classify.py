@@ -7,7 +7,7 @@ from app.dashboard.controls import TABLE_TYPES, saved
 from app.dashboard.evidence import evidence_spans
 from app.dashboard.view import explained, notice, title, view
 from app.markup import counted
-from app.spreadsheets import csv_lines
+from app.spreadsheets import csv_file
 from model.tables import BadRow
 from model.tagger import METHODS
 from pipeline.classifying import classify_texts, plain_text, read_batches
@@ -73,5 +73,4 @@ def _table(monitor: Monitor, upload: UploadedFile, method: str) -> None:
             ]
     problems = [f"Row {row.number} was left out: {row.reason}" for row in bad_rows[:20]]
     notice("\n".join([f"Tagged {counted(len(rows), 'text', 'texts')}.", *problems]), "done")
-    table = "".join(csv_lines(rows, list(rows[0]))).encode("utf-8-sig")
-    st.download_button("Download the headings (CSV)", table, "headings.csv", "text/csv", on_click="ignore")
+    st.download_button("Download the headings (CSV)", csv_file(rows), "headings.csv", "text/csv", on_click="ignore")

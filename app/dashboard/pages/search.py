@@ -1,6 +1,7 @@
 """Search: stories, with their histogram and filters."""
 
 from contextlib import suppress
+from dataclasses import asdict
 from functools import partial
 
 import streamlit as st
@@ -104,7 +105,7 @@ def _histogram(result: Result) -> None:
         },
         f"Stories by {by}: {result.query or 'all news'}",
         "Source: newsmesh.",
-        [{"first": bar.first, "last": bar.last, "stories": bar.stories, "query": bar.query} for bar in bars],
+        lambda: [asdict(bar) for bar in bars],
         lambda _, at: bars[at].query,
         f"Stories a {by}. Click a bar to keep only those.",
     )
