@@ -79,10 +79,11 @@ class Archive:
                 self._cursors.add(cursor)
             try:
                 yield cursor.execute("USE archive")
-            except duckdb.FatalException:
+            except duckdb.Error as error:
                 # After a failed checkpoint, as on a full disk, DuckDB refuses everything until it is opened again.
+                broken = isinstance(error, duckdb.FatalException) or "has been invalidated" in str(error)
                 with self._opening:
-                    if self._connection is connection:
+                    if broken and self._connection is connection:
                         self._disconnect()
                         self.commits += 1  # the last commit may have reached the log
                 raise

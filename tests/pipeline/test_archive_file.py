@@ -96,8 +96,9 @@ def test_a_migration_backs_up_first_and_is_all_or_nothing(archive, monkeypatch):
         assert old.execute("SELECT name, version FROM feeds, format").fetchall() == [("a", 1)]
 
 
-@pytest.mark.parametrize("failing", ["log", "checkpoint"])
-def test_a_full_disk_gives_a_message_and_the_archive_goes_on_once_there_is_room(archive, failing):
+@pytest.mark.parametrize(("failing", "rows"), [("log", 20_000), ("checkpoint", 20_000), ("checkpoint", 1_000)])
+def test_a_full_disk_gives_a_message_and_the_archive_goes_on_once_there_is_room(archive, failing, rows):
+    """A large write goes straight to the file, and a small one reaches it with a later checkpoint."""
     if failing == "checkpoint":
         with archive.cursor() as cursor:
             cursor.execute("SET GLOBAL checkpoint_threshold = '500KB'")
@@ -105,10 +106,10 @@ def test_a_full_disk_gives_a_message_and_the_archive_goes_on_once_there_is_room(
     with disk_full_at(archive.path.stat().st_size + 2_000_000):
         with pytest.raises(DiskFullError, match="is full"):
             while True:
-                add_bulk(archive)
-                saved += 20_000
+                add_bulk(archive, rows)
+                saved += rows
         [(readable,)] = query(archive, "SELECT count(*) FROM places")
-    assert saved and readable in (saved, saved + 20_000)
+    assert saved and readable in (saved, saved + rows)
     add_bulk(archive)
     archive.close()
     with closing(Archive(archive.home)) as again:
