@@ -85,17 +85,20 @@ def plain_text(text: str) -> Text:
 def read_batches(path: Path, name: str, bad_rows: list[BadRow]) -> Iterator[list[tuple[str, Text]]]:
     """The texts of a table, or the one text of any other file. Rows that cannot be used are added to `bad_rows`."""
     if Path(name).suffix.lower() not in TABLE_SUFFIXES and not _has_title_and_text(path):
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            yield [(name, plain_text(file.read(LONGEST_TEXT + 1)))]
+        from bs4.dammit import UnicodeDammit
+
+        with path.open("rb") as file:
+            text = UnicodeDammit(file.read(4 * LONGEST_TEXT + 4), user_encodings=["utf-8", "cp1252"]).unicode_markup
+        yield [(name, plain_text(text or ""))]
         return
     batch, any_words = [], False
     for position, row in enumerate(read_table(path, COLUMNS, name=name), 1):
         if isinstance(row, BadRow):
             bad_rows.append(row)
             continue
-        text = Text(row.values["title"], row.values["text"])
-        any_words = any_words or bool(text.title or text.body)
-        batch.append((row.values["id"] or str(position), text))
+        found = Text(row.values["title"], row.values["text"])
+        any_words = any_words or bool(found.title or found.body)
+        batch.append((row.values["id"] or str(position), found))
         if len(batch) >= BATCH and any_words:
             yield batch
             batch = []

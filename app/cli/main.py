@@ -4,6 +4,8 @@ import atexit
 import gc
 import os
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 import typer
 
@@ -46,6 +48,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     # Our matrices are small. On busy cores, threads that wait for one another make signals ten times slower.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")  # headlines come in every script
     try:
         cli()
     except NewsmeshError as error:

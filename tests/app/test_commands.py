@@ -107,3 +107,13 @@ def test_the_demo_is_filled_when_it_opens_and_leaves_the_real_archive_alone(fold
             "Measles"
         ]
         assert folder.records("search") == []
+
+
+def test_a_text_saved_by_windows_is_read_and_any_name_can_be_printed(folder, tmp_path):
+    (tmp_path / "note.txt").write_text(
+        "Sjögren's syndrome\r\nDoctors explain Sjögren's\xa0syndrome.", encoding="utf-16"
+    )
+    folder.environment |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    [result] = folder.records("classify", tmp_path / "note.txt")
+    assert result["headings"][0]["name"] == "Sjogren's Syndrome"
+    assert "ö" in result["headings"][0]["evidence"][0]
