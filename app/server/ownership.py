@@ -36,7 +36,7 @@ class Ownership:
             self._lock.acquire(blocking=False)
         except Timeout:
             return False
-        self._notice.unlink(missing_ok=True)
+        self.withdraw()  # what a killed server left
         return True
 
     def announce(self, address: Address) -> None:
@@ -49,8 +49,12 @@ class Ownership:
         except FileNotFoundError:
             return None
 
-    def release(self) -> None:
+    def withdraw(self) -> None:
+        """From now on others wait for the lock, as they do for a command."""
         self._notice.unlink(missing_ok=True)
+
+    def release(self) -> None:
+        self.withdraw()
         self._lock.release()
 
 

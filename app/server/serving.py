@@ -52,6 +52,7 @@ def serve(settings: Settings, ownership: Ownership, prepare: Callable[[Monitor],
         if settings.sign_in:
             say("Signing in needs the token that `newsmesh token` shows.")
         yield
+        ownership.withdraw()
         schedule.stop()
         monitor.close()
 
