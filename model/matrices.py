@@ -94,7 +94,7 @@ def pack(name: str, matrix: csr_array) -> dict[str, np.ndarray]:
 
 def unpack(name: str, arrays: Arrays) -> csr_array:
     lengths = arrays[f"{name}.lengths"]
-    ends = np.append(0, np.cumsum(lengths)).astype(np.int32)
+    ends = np.append(np.int64(0), np.cumsum(lengths)).astype(np.int32)
     gaps = np.column_stack(list(arrays[f"{name}.gaps"])).view("<i4").ravel()
     # The running sum may wrap round; the differences that are taken from it are right all the same.
     running = np.append(np.int32(0), np.cumsum(gaps, dtype=np.int32))

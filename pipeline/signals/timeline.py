@@ -43,7 +43,7 @@ class Timeline:
         # In tables by day and stratum, row n holds the sum over the first n days.
         self._seen = self._running_totals(place)
 
-        nth_day = np.append(self.days, _NEVER)
+        nth_day = np.append(self.days, np.int64(_NEVER))
         self.counts_from = nth_day[(self._seen[1:] < WARM_UP_STORIES).sum(axis=0)] + WARM_UP_DAYS
         self.counted = day >= self.counts_from[self.stratum]
         self._warm_up = self._seen[np.searchsorted(self.days, self.counts_from), np.arange(self.strata)]
