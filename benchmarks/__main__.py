@@ -3,6 +3,7 @@
 import argparse
 import subprocess
 import sys
+from pathlib import Path
 
 BENCHMARKS = [
     "tagging",
@@ -14,6 +15,7 @@ BENCHMARKS = [
     "load",
     "signals",
     "stories",
+    "unseen",
     "crashes",
     "methods",
     "training",
@@ -25,6 +27,8 @@ def main() -> None:
     parser.add_argument("--data", required=True, help="the folder of real news, labels and pages")
     parser.add_argument("--annif", required=True, help="a Python that has annif[omikuji]")
     options = parser.parse_args()
+    if not Path(options.data).is_dir():
+        sys.exit(f"There is no folder {options.data}. docs/benchmarks.md says what it must hold.")
     failed = []
     for name in BENCHMARKS:
         print(f"\n== {name} ==", flush=True)

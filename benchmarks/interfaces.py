@@ -39,8 +39,10 @@ DRAWN = """async (address) => {
     const waiting = "[data-testid=stSkeleton], [data-stale=true], [data-testid=stPlotlyChart]:not(:has(.main-svg))";
     const shown = () => [...document.querySelectorAll("[data-testid=stMain] div")].some(
         (part) => part.shadowRoot?.querySelector(".view")?.childElementCount) || document.querySelector("textarea");
-    do await new Promise(requestAnimationFrame);
-    while (!ran || state() !== "notRunning" || !shown() || document.querySelector(waiting));
+    do {
+        await new Promise(requestAnimationFrame);
+        if (performance.now() - began > 20000) throw new Error(`${location.href} was not drawn in 20 s`);
+    } while (!ran || state() !== "notRunning" || !shown() || document.querySelector(waiting));
     return (performance.now() - began) / 1000;
 }"""
 

@@ -7,8 +7,10 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import pyarrow.parquet as pq
 from threadpoolctl import threadpool_limits
 
 from model.classifiers import health
@@ -20,9 +22,11 @@ from model.features import count_terms
 from model.mesh.vocabulary import load_vocabulary
 from model.store import ModelStore
 from model.tagger import load_tagger
+from tests.running import Folder
 
 FOLDER = Path(".bench/annif")
 SETS = ("dev", "nlm-check", "who-check")
+NEWS = "news/bbc.parquet"
 URI = "http://id.nlm.nih.gov/mesh/"
 START_UP = """
 import time
@@ -101,11 +105,20 @@ def main() -> None:
     parser.add_argument("--annif", type=Path, help="a Python that has annif[omikuji]; the first run trains it")
     options = parser.parse_args()
     sets = {name: list(read_labelled(options.data / f"labelled/{name}.parquet")) for name in SETS}
+    news = pq.read_table(options.data / NEWS, columns=["title", "text"]).to_pylist()
+    sets["news"] = [Record("", row["title"], row["text"], ()) for row in news[::20]]  # unlabelled: for speed alone
     with threadpool_limits(1):
         systems = {method: run_method(method, sets) for method in ("fusion", "centroid")}
         if options.annif:
             training = list(read_labelled(options.data / "labelled/train.parquet"))
             systems["Annif"] = run_annif(options.annif, training, sets)
+    sample = sets.pop("news")
+    rates = {system: len(sample) / results["news"][1] for system, results in systems.items()}
+    print("news, texts/CPU s: " + ", ".join(f"{system} {rate:,.0f}" for system, rate in rates.items()))
+    with TemporaryDirectory() as home:
+        began = time.perf_counter()
+        Folder(Path(home), workers=2).run("import", options.data / NEWS)
+        print(f"news, the whole `import` command: {len(news) / (time.perf_counter() - began):,.0f} articles/s")
     for name, records in sets.items():
         for system, results in systems.items():
             taggings, seconds = results[name]

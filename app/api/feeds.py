@@ -9,8 +9,8 @@ from pydantic import Field
 from app.api.service import TheMonitor
 from pipeline.classifying import NamedHeading, named
 from pipeline.collect import subscriptions
-from pipeline.collect.collector import PollOutcome
 from pipeline.collect.lists import NewFeed
+from pipeline.collect.records import PollOutcome
 from pipeline.collect.subscriptions import Added, FeedStatus
 from pipeline.search.headings import find_heading
 

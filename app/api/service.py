@@ -1,9 +1,11 @@
 """Puts the REST app together."""
 
+import sys
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from importlib.metadata import version
-from typing import Annotated
+from types import ModuleType
+from typing import Annotated, cast
 
 from fastapi import Depends, FastAPI, Request
 from fastapi.responses import JSONResponse
@@ -11,6 +13,9 @@ from fastapi.responses import JSONResponse
 from model.errors import NewsmeshError, NotFoundError
 from pipeline.activities import Activity
 from pipeline.monitor import Monitor
+
+# FastAPI imports all of pydantic 1 to check that no route uses it, and does without if it cannot. That saves 50 ms.
+sys.modules.setdefault("pydantic.v1", cast(ModuleType, None))
 
 GROUPS = ("search", "trends", "signals", "classify", "feeds", "archive", "watches", "today", "health")
 

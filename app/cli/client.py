@@ -4,8 +4,8 @@ import json
 import secrets
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, wait
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from pathlib import Path
 from threading import Thread
@@ -16,6 +16,8 @@ from app.cli.output import progress_bar, say
 from app.server.ownership import Address, Ownership
 from model.errors import NewsmeshError
 from pipeline.settings import Settings, load_settings
+
+READING_GROUPS = {"search", "trends", "signals"}
 
 
 class Client:
@@ -100,17 +102,25 @@ def take_folder(home: Path) -> Ownership:
 
 @contextmanager
 def _own_service(settings: Settings, ownership: Ownership, group: str) -> Iterator[Address]:
-    from fastapi import FastAPI
-
-    from app.api.service import build_api
-    from app.server.access import Gate
-    from app.server.hosting import listen, web_server
     from pipeline.monitor import Monitor
+
+    def open_monitor() -> Monitor:
+        monitor = stack.enter_context(closing(Monitor(settings)))
+        if group in READING_GROUPS:
+            monitor.searcher.index()
+        return monitor
 
     with ExitStack() as stack:
         stack.callback(ownership.release)
-        monitor = Monitor(settings)
-        stack.callback(monitor.close)
+        # DuckDB reads the archive on another core while this one imports the web framework.
+        with ThreadPoolExecutor(1) as beside:
+            opening = beside.submit(open_monitor)
+            from fastapi import FastAPI
+
+            from app.api.service import build_api
+            from app.server.access import Gate
+            from app.server.hosting import listen, web_server
+        monitor = opening.result()
         app = FastAPI()
         app.mount("/api", build_api(monitor, [group]))
         listener, token = listen("127.0.0.1", 0), secrets.token_urlsafe()

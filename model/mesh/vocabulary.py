@@ -58,9 +58,9 @@ class Vocabulary:
     """One year of MeSH. Rows are parsed when asked for, so that a short command does not pay for 30,000."""
 
     def __init__(self, path: Path) -> None:
-        year, rows, terms = gzip.decompress(path.read_bytes()).decode().split("\n\n")
+        year, rows, terms = gzip.decompress(path.read_bytes()).split(b"\n\n", 2)
         self.year = int(year)
-        self._rows = dict(row.split("\t", 1) for row in rows.split("\n"))
+        self._rows = dict(row.split("\t", 1) for row in rows.decode().split("\n"))
         self._term_lines = terms
         self._headings: dict[str, Heading] = {}
 
@@ -150,7 +150,7 @@ class Vocabulary:
 
     @cached_property
     def _terms(self) -> list[str]:
-        return self._term_lines.split("\n")
+        return self._term_lines.decode().split("\n")
 
 
 def write_vocabulary(path: Path, year: int, headings: Iterable[Heading]) -> None:

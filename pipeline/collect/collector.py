@@ -21,8 +21,8 @@ from pipeline.collect.addresses import clean_address, shown, site_of
 from pipeline.collect.delivery import Delivery, Tally
 from pipeline.collect.errors import DownloadError
 from pipeline.collect.lists import NewFeed
-from pipeline.collect.polling import Poller, PollOutcome
-from pipeline.collect.records import Feed
+from pipeline.collect.polling import Poller
+from pipeline.collect.records import Feed, PollOutcome
 from pipeline.collect.subscriptions import add_feeds
 from pipeline.settings import Settings
 from pipeline.workers import Workers

@@ -19,7 +19,7 @@ from pipeline.collect.batches import Batcher
 from pipeline.collect.delivery import Delivery, Tally
 from pipeline.collect.errors import DownloadError, NoFeedError, PausedError
 from pipeline.collect.filing import Arrival
-from pipeline.collect.records import Feed, FeedState, Listing, MissingBody, NoFeed, Response
+from pipeline.collect.records import Feed, FeedState, Listing, MissingBody, NoFeed, PollOutcome, Response
 from pipeline.collect.repeats import digest
 from pipeline.intake.coverage import Span, merge_spans
 from pipeline.intake.records import Incoming
@@ -30,17 +30,6 @@ log = logging.getLogger(__name__)
 WHO_SERVICE = "/api/news/diseaseoutbreaknews"
 WHO_LATEST = "?$orderby=PublicationDateAndTime%20desc&$top=100"
 SITE_GAP = timedelta(days=2)  # between two crawls, beyond which pages may have come and gone unseen
-
-
-@dataclass(frozen=True, slots=True)
-class PollOutcome:
-    feed: int
-    name: str
-    url: str
-    status: Literal["ok", "unchanged", "failed", "waiting"]  # "waiting": its host asked us to come back later
-    new: int = 0
-    skipped: int = 0
-    problem: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from pipeline.intake.records import Incoming
 
@@ -111,3 +112,14 @@ class RecentBody:
     article: int
     title: str
     summary: str | None  # the text to go back to; None if the body fits the title
+
+
+@dataclass(frozen=True, slots=True)
+class PollOutcome:
+    feed: int
+    name: str
+    url: str
+    status: Literal["ok", "unchanged", "failed", "waiting"]  # "waiting": its host asked us to come back later
+    new: int = 0
+    skipped: int = 0
+    problem: str | None = None
