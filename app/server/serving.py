@@ -1,7 +1,9 @@
 """The server: one `st.App` with the pages, the REST routes beside them, and the scheduler in its lifespan."""
 
+import ctypes
 import gc
 import logging
+import platform
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -25,11 +27,13 @@ from pipeline.schedule import Schedule
 from pipeline.settings import Settings
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+M_ARENA_MAX = -8  # from malloc.h
 
 
 def serve(settings: Settings, ownership: Ownership, prepare: Callable[[Monitor], None] | None = None) -> None:
     """Runs until it is interrupted. The caller owns the data folder. `prepare` runs before anyone is let in."""
     _start_log()
+    _share_heaps()
     model_version(settings.method, settings.home)  # a misspelt method should stop us here, and not at the first poll
     listener = listen(settings.host, settings.port)
     address = Address(EVERY_ADDRESS.get(settings.host, settings.host), settings.port, access_token(settings.home))
@@ -66,6 +70,12 @@ def serve(settings: Settings, ownership: Ownership, prepare: Callable[[Monitor],
     app = st.App(pages, routes=[Mount("/api", api)], lifespan=lifespan)
     with suppress(KeyboardInterrupt):
         web_server(Gate(app, address.token, settings.sign_in, settings.public_url), pages=True).run([listener])
+
+
+def _share_heaps() -> None:
+    """glibc gives each thread a heap that keeps the most that it ever held, so memory would creep up with each."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def _start_log() -> None:

@@ -47,7 +47,7 @@ function savePicture({ picture, title, caption }) {
     template: { layout: { xaxis: grid, yaxis: grid } },
     font: { family: "Arial, sans-serif", size: 20, color: "#1d2933" },
     title: { text: title, subtitle: { text: caption, font: { size: 16 } }, x: 0.03, y: 0.95, font: { size: 28 } },
-    margin: { l: 90, r: 50, t: 150, b: 70 },
+    margin: { l: 90, r: 50, t: 175, b: 70 },
     paper_bgcolor: "white",
     plot_bgcolor: "white",
   };
