@@ -35,7 +35,7 @@ def view(
     **values: Any,
 ) -> None:
     """One element for a whole list of stories, which draws many times faster than a widget for each button."""
-    key = key or template
+    key = f"view-{key or template}"  # it shares the session's state with whatever the pages keep there
 
     def act() -> None:
         if on_action and (action := st.session_state[key].get("action")):

@@ -124,16 +124,21 @@ def test_picking_filtering_and_history_edit_the_visible_query(page, server):
     box = page.get_by_role("textbox", name="Search")
     expect(box).to_have_value('"Measles"[mh]')
 
+    expect(page.get_by_text("14 stories", exact=True).first).to_be_visible()
+    expect(page.get_by_label("Filters").get_by_role("link", name="Vaccin").first).to_have_attribute(
+        "href", re.compile("Measles%22%5Bmh%5D\\+AND")
+    )
     vaccines = page.get_by_label("Filters").get_by_role("link", name="Vaccin").first
     promised = int(vaccines.locator("span").last.inner_text())
     vaccines.click()
     expect(box).to_have_value(re.compile(r'"Measles"\[mh\] AND .*Vaccin'))
     assert found(server, query_of(page)) == promised
 
-    box.fill("#1 AND school*[ti]")
+    expect(page.get_by_text(re.compile(r"Read as .*Vaccin"))).to_be_visible()
+    box.fill("#2 AND measles[ti]")
     box.press("Enter")
-    expect(box).to_have_value(re.compile(r'"Measles"\[mh\].* AND school\*\[ti\]'))
-    expect(page.locator("a.title mark").first).to_have_text(re.compile("school", re.IGNORECASE))
+    expect(box).to_have_value(re.compile(r'"Measles"\[mh\].*Vaccin.* AND measles\[ti\]'))
+    expect(page.locator("a.title mark").first).to_have_text(re.compile("measles|MMR|vaccin", re.IGNORECASE))
 
 
 def test_an_article_leads_back_to_its_page_of_results(page, server):

@@ -39,7 +39,7 @@ def show(monitor: Monitor) -> None:
     searcher, now, query = monitor.searcher, utc_now(), address.parameter("q").strip()
     history: dict[str, int] = st.session_state.setdefault("history", {})
     title("Search")
-    _query_box(searcher, query, list(history))
+    _query_box(searcher, query, history)
     picker, tips = st.columns([4, 1])
     with picker:
         subject_picker(monitor, lambda clause: link("search", q=narrow(query, clause)), suggest_topics=not query)
@@ -68,11 +68,11 @@ def show(monitor: Monitor) -> None:
         view("history", history=history.items())
 
 
-def _query_box(searcher: Searcher, query: str, history: list[str]) -> None:
+def _query_box(searcher: Searcher, query: str, history: dict[str, int]) -> None:
     def submit() -> None:
         typed = st.session_state["query"].strip()
         with suppress(QueryError):  # the page explains it
-            typed = searcher.read(typed, utc_now(), history).query  # history numbers mean nothing to a colleague
+            typed = searcher.read(typed, utc_now(), list(history)).query  # history numbers mean nothing to a colleague
         st.query_params.from_dict({"q": typed})
 
     st.session_state["query"] = query
