@@ -1,8 +1,7 @@
 """Headings that staff added to an article or removed from it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from model.errors import NotFoundError
@@ -11,14 +10,6 @@ from pipeline.archive.bulk import id_list
 from pipeline.archive.database import Archive, Cursor
 
 TRAINING_COLUMNS = ("id", "title", "text", "health", "mesh_ui", "major_ui")
-
-
-@dataclass(frozen=True, slots=True)
-class Correction:
-    ui: str
-    assigned: bool
-    major: bool
-    made: datetime
 
 
 def correct(archive: Archive, article: int, ui: str, assigned: bool, now: datetime, major: bool = False) -> None:
@@ -36,13 +27,6 @@ def undo_correction(archive: Archive, article: int, ui: str) -> None:
     """Leaves the heading to the model again."""
     with archive.write() as cursor:
         _clear(cursor, article, ui)
-
-
-def corrections_of(archive: Archive, article: int) -> list[Correction]:
-    with archive.read() as cursor:
-        query = "SELECT heading, assigned, major, made FROM corrections WHERE article = ? ORDER BY made, heading"
-        rows = cursor.execute(query, [article]).fetchall()
-    return [Correction(ui, assigned, major, made.replace(tzinfo=UTC)) for ui, assigned, major, made in rows]
 
 
 def training_rows(archive: Archive) -> Iterator[dict[str, Any]]:

@@ -9,7 +9,7 @@ import pytest
 from model.classifiers.base import Text
 from model.errors import NotFoundError
 from model.tables import AmbiguousDatesError
-from pipeline.archive.corrections import correct, corrections_of, training_rows, undo_correction
+from pipeline.archive.corrections import correct, training_rows, undo_correction
 from pipeline.intake import batches
 from pipeline.intake.importing import import_file
 from pipeline.intake.retag import retag
@@ -134,7 +134,8 @@ def test_corrections_count_at_once_and_can_be_undone(archive, workers, tmp_path)
         correct(archive, 1, ui, False, NOW)
     assert query(archive, "FROM headings") == [] and query(archive, "SELECT revision FROM articles") > revision
     assert [(row["health"], row["mesh_ui"]) for row in training_rows(archive)] == [(False, [])]
-    assert len(corrections_of(archive, 1)) == len(assigned)
+    with archive.read() as cursor:
+        assert cursor.execute("SELECT count(*) FROM corrections WHERE article = 1").fetchall() == [(len(assigned),)]
     undo_correction(archive, 1, MEASLES)
     assert query(archive, "SELECT heading FROM headings") == [(MEASLES,)]
     for article, ui in ((2, MEASLES), (1, "D0")):
