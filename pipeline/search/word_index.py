@@ -13,6 +13,7 @@ from model.errors import NewsmeshError
 from model.mesh.vocabulary import Vocabulary, load_vocabulary
 from pipeline.archive import reading
 from pipeline.archive.database import Archive, Cursor
+from pipeline.archive.file import FULL, DiskFullError
 from pipeline.query.words import ANALYZER, prepared
 from pipeline.search.index import Index
 
@@ -55,7 +56,7 @@ class WordIndex:
         """Run `work` on the words once they are as recent as `level`. A damaged index is rebuilt first."""
         discards = self._discards
         try:
-            return work(self._searcher(level))
+            return work(self._current(level))
         except BaseException as error:
             if not _is_damage(error):
                 raise
@@ -63,7 +64,7 @@ class WordIndex:
             if self._discards == discards:  # or else another thread has met the same damage
                 log.warning("The word index in %s cannot be used, and is being rebuilt.", self._folder)
                 self._discard()
-            return work(self._searcher(level))
+            return work(self._current(level))
 
     def close(self) -> None:
         """Let merges finish, and release the folder."""
@@ -84,6 +85,15 @@ class WordIndex:
             self._index.register_tokenizer("words", ANALYZER)
             self._index.config_reader(reload_policy="manual")
         return self._index
+
+    def _current(self, level: Index) -> tantivy.Searcher:
+        """A full disk is no damage: throwing the index away would only leave more to write."""
+        try:
+            return self._searcher(level)
+        except (ValueError, OSError) as error:
+            if FULL.search(str(error)):
+                raise DiskFullError(self._archive.home) from error
+            raise
 
     def _searcher(self, level: Index) -> tantivy.Searcher:
         with self._lock:

@@ -9,9 +9,11 @@ import pytest
 from pipeline.archive import articles
 from pipeline.archive.corrections import correct
 from pipeline.archive.database import FILE_NAME, Archive
+from pipeline.archive.file import DiskFullError
 from pipeline.search.results import search
 from pipeline.search.searcher import Searcher
 from pipeline.search.word_index import FOLDER
+from tests.pipeline.test_archive_file import disk_full_at
 from tests.search.newsroom import NOW, add, found, tagged, ui
 
 
@@ -125,3 +127,15 @@ def test_searching_while_articles_arrive(archive, searcher):
     with ThreadPoolExecutor(20) as pool:
         list(pool.map(store_and_find, range(40)))
     assert len(found(searcher, "rash")) == 40
+
+
+def test_a_full_disk_is_named_and_costs_no_rebuild(archive, searcher, caplog):
+    first = add(archive, "A rash")
+    searcher.refresh()
+    second = add(archive, "Another rash", headings=["Measles"])
+    with disk_full_at(10):
+        assert found(searcher, "measles[mh]") == {second}
+        with pytest.raises(DiskFullError):
+            found(searcher, "rash[ti]")
+    assert found(searcher, "rash[ti]") == {first, second}
+    assert "rebuilt" not in caplog.text
