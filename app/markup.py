@@ -33,6 +33,13 @@ def percent(share: float | None) -> str:
     return "" if share is None else f"{share:.2%}" if 0 < share < 0.01 else f"{share:.1%}"
 
 
+def period_remark(stories: int | None, unfinished: bool, partial: bool) -> str:
+    """Why a trend's period cannot be taken at face value, if it cannot."""
+    if stories is None:
+        return "not collected"
+    return "unfinished" if unfinished else "partly collected" if partial else ""
+
+
 def _web_address(url: str | None) -> str:
     """Nothing for an address such as `javascript:…`, which must never become a link."""
     return url if url and re.match("https?://", url, re.IGNORECASE) else ""

@@ -5,7 +5,7 @@ import shutil
 import sys
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -60,12 +60,13 @@ def trend(
 ) -> None:
     """Count a query's stories, and their share of the news, over time."""
     from app.cli.client import connect
+    from app.markup import period_remark
 
     with connect("trends") as api:
         days = {"since": since and since.date(), "until": until and until.date()}
         found = api.call("GET", "/trend", q=query, by=by, of=of, kind=kind, steady=steady, **days)
     say("\n".join([f"Read as: {found['read_as'] or 'everything'}", *found["notices"], found["note"]]))
-    points = (point | {"note": _remark(point)} for point in found["points"])
+    points = (p | {"note": period_remark(p["stories"], p["unfinished"], p["partial"])} for p in found["points"])
     print_records(
         points, format, ["period", "stories", "articles", "matching", "total", "share", "low", "high", "note"]
     )
@@ -81,9 +82,3 @@ def signals(since: Day = None, format: FormatOption = Format.table) -> None:
         say(report["note"])
     figures = ["stories", "expected", "kind", "last", "open"]
     print_records(report["signals"], format, ["day", "title", *figures], ["day", "ui", "name", "title", *figures])
-
-
-def _remark(point: dict[str, Any]) -> str:
-    if point["stories"] is None:
-        return "not collected"
-    return "unfinished" if point["unfinished"] else "partly collected" if point["partial"] else ""

@@ -10,7 +10,7 @@ from typing import Any
 
 from app.dashboard.charts import Trace, count_axis, label, show_chart
 from app.dashboard.theme import COLOURS, GREY, MARKERS
-from app.markup import counted, day, percent
+from app.markup import counted, day, percent, period_remark
 from pipeline.query.writing import days_clause, narrow
 from pipeline.trends.breakdown import Part
 from pipeline.trends.countries import outlines
@@ -24,9 +24,7 @@ HINT = "Click a point to read its stories."
 
 
 def remark(point: Point) -> str:
-    if point.stories is None:
-        return "not collected"
-    return "unfinished" if point.unfinished else "partly collected" if point.partial else ""
+    return period_remark(point.stories, point.unfinished, point.partial)
 
 
 def show_lines(
