@@ -11,8 +11,10 @@ from pydantic_core import to_json
 from app.api.service import TheMonitor
 from app.exports import FORMATS, ExportFormat
 from pipeline.clock import utc_now
+from pipeline.query.reader import Reading
 from pipeline.search.articles import Article, ArticleView, article_view, matching_articles
 from pipeline.search.results import Result, search
+from pipeline.search.searcher import Searcher
 
 router = APIRouter()
 Limit = Annotated[int, Query(ge=0, description="The most articles to list; 0 lists all.")]
@@ -34,9 +36,7 @@ class Found(Count):
 @router.get("/count")
 def count(monitor: TheMonitor, q: str = "") -> Count:
     """How a query is read, and how many stories and articles (`total`) it finds."""
-    reading, index = monitor.searcher.read(q, utc_now()), monitor.searcher.index()
-    articles = monitor.searcher.matching(reading.term, index)
-    return Count(reading.text, tuple(reading.notices), len(index.stories(articles)), len(articles))
+    return _count(monitor.searcher, monitor.searcher.read(q, utc_now()))
 
 
 @router.get("/search", response_model=Found)
@@ -44,8 +44,9 @@ def search_articles(
     monitor: TheMonitor, q: str = "", limit: Limit = 100, offset: Annotated[int, Query(ge=0)] = 0
 ) -> StreamingResponse:
     """Matching articles one by one, newest first."""
-    head = to_json(count(monitor, q))
-    articles = matching_articles(monitor.searcher, monitor.searcher.read(q, utc_now()).term, limit or None, offset)
+    reading = monitor.searcher.read(q, utc_now())
+    head = to_json(_count(monitor.searcher, reading))
+    articles = matching_articles(monitor.searcher, reading.term, limit or None, offset)
 
     def pieces() -> Iterator[bytes]:
         yield head[:-1] + b',"articles":['
@@ -79,6 +80,12 @@ def export(monitor: TheMonitor, q: str = "", format: ExportFormat = "csv", limit
 @router.get("/articles/{id}")
 def article(monitor: TheMonitor, id: int) -> ArticleView:
     return article_view(monitor.searcher, id)
+
+
+def _count(searcher: Searcher, reading: Reading) -> Count:
+    index = searcher.index()
+    articles = searcher.matching(reading.term, index)
+    return Count(reading.text, tuple(reading.notices), len(index.stories(articles)), len(articles))
 
 
 def _gathered(pieces: Iterator[bytes], size: int = 256 * 1024) -> Iterator[bytes]:
