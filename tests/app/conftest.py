@@ -24,11 +24,6 @@ def folder(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def hostile():
-    return HOSTILE
-
-
-@pytest.fixture(scope="session")
 def filled(tmp_path_factory):
     return Folder(tmp_path_factory.mktemp("filled") / "home")
 
